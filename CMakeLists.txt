@@ -1,0 +1,42 @@
+cmake_minimum_required(VERSION 3.25)
+project(
+  regraft
+  VERSION 0.1.0
+  DESCRIPTION "Declarative rewrites for machine-learning graphs"
+  LANGUAGES CXX)
+
+option(REGRAFT_BUILD_TESTS "Build the tests" ${PROJECT_IS_TOP_LEVEL})
+
+if(PROJECT_IS_TOP_LEVEL AND NOT CMAKE_BUILD_TYPE)
+  set(CMAKE_BUILD_TYPE Release CACHE STRING "Kind of build" FORCE)
+endif()
+
+find_package(Boost 1.74 REQUIRED COMPONENTS filesystem)
+find_package(CLI11 REQUIRED)
+find_package(fmt REQUIRED)
+find_package(nlohmann_json REQUIRED)
+find_package(Protobuf REQUIRED)
+find_package(yaml-cpp REQUIRED)
+find_path(PROTOZERO_INCLUDE_DIR protozero/pbf_reader.hpp REQUIRED)
+
+include(cmake/Components.cmake)
+
+# One shared library, so that a plugin and its host see the same symbols, types and exceptions.
+add_library(regraft SHARED)
+add_library(regraft::regraft ALIAS regraft)
+target_compile_features(regraft PUBLIC cxx_std_20)
+target_include_directories(regraft PUBLIC $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/engine/include>
+                                          $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/api/include>)
+target_link_options(regraft PRIVATE LINKER:-Bsymbolic-functions)
+
+add_subdirectory(engine)
+add_subdirectory(dsl)
+add_subdirectory(builtin)
+add_subdirectory(formats)
+add_subdirectory(api)
+add_subdirectory(cli)
+
+if(REGRAFT_BUILD_TESTS)
+  enable_testing()
+  add_subdirectory(tests)
+endif()

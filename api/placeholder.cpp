@@ -1,0 +1,1 @@
+// Delete when this folder has a source.

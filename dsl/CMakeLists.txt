@@ -1,0 +1,1 @@
+regraft_component(dsl yaml-cpp)
