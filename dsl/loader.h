@@ -1,0 +1,75 @@
+// Reads rule files, checks them and lowers them to the engine's form.
+#pragma once
+
+#include <functional>
+#include <memory>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <utility>
+#include <vector>
+
+#include "engine/program.h"
+
+namespace regraft {
+class Registry;
+}
+
+namespace regraft::dsl {
+
+/// Where the loader finds what a rule file refers to.
+struct Environment {
+  /// Must outlive every program loaded with it.
+  const Registry* builtins = nullptr;
+  /// The shipped files, by their paths under rules/: "hlo/all-to-all.graft".
+  std::vector<std::pair<std::string_view, std::string_view>> shipped;
+  /// The op table of a dialect; null if there is no such dialect.
+  std::function<std::shared_ptr<const OpTable>(std::string_view)> op_table;
+};
+
+/// What to load.
+struct Source {
+  enum class Kind {
+    Named,    ///< `name` is a path, or a shipped name such as "onnx/simplify".
+    Dsl,      ///< `text` is a whole file.
+    Yaml,     ///< `text` is a whole file.
+    Clauses,  ///< `text` is the clauses of one rule, as for `-e`.
+    Pattern,  ///< `text` is a pattern and `condition`, if any, its `where`, as for `find`.
+  };
+
+  Kind kind = Kind::Named;
+  /// For text, what messages call it.
+  std::string name;
+  std::string text;
+  std::string condition;
+};
+
+struct Options {
+  /// The dialect of the graph at hand, if there is one. Text without a `dialect` and files for
+  /// `any` take it; a file for another is an error.
+  std::string dialect;
+  /// From `--set`. A key that is no param here is ignored, since another rule set may have it.
+  std::vector<std::pair<std::string, std::string>> settings;
+  /// From a test; these win over `settings`.
+  Attributes overrides;
+  /// Whether to lower tests and look for warnings, which applying rules does not need.
+  bool thorough = false;
+};
+
+struct Loaded {
+  /// Null if there are errors.
+  std::shared_ptr<const Program> program;
+  /// Each shows its place, its line and a caret. In the order of the text.
+  std::vector<std::string> errors;
+  std::vector<std::string> warnings;
+};
+
+Loaded load(const Source& source, const Environment& environment, const Options& options);
+
+/// A table of the `op` declarations in these (name, text) files, each parsed on first use. The
+/// texts and the builtins must outlive it.
+std::shared_ptr<const OpTable> load_op_table(
+    const std::vector<std::pair<std::string_view, std::string_view>>& files,
+    const Registry& builtins);
+
+}  // namespace regraft::dsl

@@ -1,0 +1,73 @@
+#pragma once
+
+#include <climits>
+#include <optional>
+#include <string_view>
+#include <vector>
+
+#include "regraft/rewriter.h"
+
+namespace regraft {
+
+/// A node that a dialect asks for in its own way.
+struct SpecialNode {
+  NodeSpec spec;
+  /// See `Graph::is_hidden`. A hidden node is not checked against the op table.
+  bool hidden = false;
+};
+
+/// A format's conventions, as the engine needs them. Each graph owns one, in which the format also
+/// keeps whatever its writer needs: the source bytes, the header, side tables by id.
+class Dialect {
+ public:
+  static constexpr int kNewestVersion = INT_MAX;
+
+  virtual ~Dialect() = default;
+  virtual std::string_view name() const = 0;
+
+  // Reading.
+
+  /// Decodes the attributes in the node's source bytes. Called at most once for a node.
+  virtual Attributes decode_attributes(const Graph& graph, NodeId node) const = 0;
+  /// The value's type, if it is settled without looking at its producer's operands.
+  virtual std::optional<Type> declared_type(const Graph& graph, ValueId value) const;
+  /// The types of the node's outputs; those left off are unknown. The engine has resolved the
+  /// operands' types, and those of the outer values that the node's regions read, so asking for
+  /// them does not recurse. It asks again after rewrites, which may have made more known.
+  virtual std::vector<Type> infer_types(const Graph& graph, NodeId node) const = 0;
+  /// The value's tensor, if it is a true constant. This should not read the elements.
+  virtual std::optional<Tensor> constant(const Graph& graph, ValueId value) const = 0;
+  /// The version of the operator set that `op` belongs to; of the default set if `op` is empty.
+  virtual int version(Symbol op) const;
+  /// For nodes that the op table cannot judge, such as a call by a function's name.
+  virtual std::optional<bool> has_side_effects(const Graph& graph, NodeId node) const;
+  virtual bool is_back_edge(Symbol from_op, Symbol to_op) const;
+  /// A property of the whole model; `None` if it has no such.
+  virtual Datum module_attribute(std::string_view key) const;
+
+  // Building.
+
+  /// Finishes a node that a rule builds at `root`: derives attributes, hands down the root's
+  /// provenance and sizes `spec.types` to the number of outputs. If that is left empty, the op's
+  /// signature decides. Afterwards the engine checks the node against the op table. Throws `Skip`
+  /// if this model cannot hold the node, and `Error` if none could.
+  virtual void complete(const Graph& graph, NodeId root, NodeSpec& spec) const = 0;
+  /// The form in which `value` is stored as that attribute of `op`, such as a float for an int.
+  /// Called for new nodes and for `set`; throws as `complete` does.
+  virtual Datum convert_attribute(const Graph& graph, Symbol op, Symbol name, Datum value) const;
+  virtual SpecialNode constant_node(const Graph& graph, RegionId region,
+                                    const Tensor& tensor) const = 0;
+  /// An input of a graph that a test builds.
+  virtual SpecialNode parameter_node(std::string_view name, Type type, std::size_t index) const = 0;
+  /// The node whose control edge puts a new node without inputs in the root's loop, if any.
+  virtual NodeId anchor(const Graph& graph, NodeId root) const;
+  virtual bool has_control_edges() const = 0;
+  virtual bool has_devices() const;
+
+  /// Whether `value` can take over the name of the output that `result` is. If not, the engine
+  /// puts an `identity_op` between them, or leaves the one that is there.
+  virtual bool can_be_output(const Graph& graph, UseId result, ValueId value) const;
+  virtual Symbol identity_op() const;
+};
+
+}  // namespace regraft

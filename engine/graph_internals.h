@@ -1,0 +1,66 @@
+#pragma once
+
+#include <string_view>
+
+#include "regraft/graph.h"
+
+namespace regraft {
+
+/// An attribute as its file had it.
+struct Spelling {
+  Symbol attribute;
+  std::string_view bytes;
+};
+
+/// What formats and the engine may read of a graph beyond its public interface.
+class GraphInternals {
+ public:
+  explicit GraphInternals(const Graph& graph) : graph_(graph) {}
+
+  const Dialect& dialect() const;
+  const OpTable& ops() const;
+  /// The version of the op that this model uses; null if the table has none.
+  const OpInfo* op_info(Symbol op) const;
+
+  /// The bytes that the node was read from. A copy made by inlining has its original's.
+  std::string_view source(NodeId node) const { return graph_.at(node).source.view(); }
+  /// Whether a rule built the node, or copied it.
+  bool is_new(NodeId node) const { return graph_.has(node, detail::kNew); }
+  /// Whether an operand or a control input has changed.
+  bool is_rewired(NodeId node) const { return graph_.has(node, detail::kRewired); }
+  /// Whether the attributes, device or name may differ from the source's.
+  bool is_edited(NodeId node) const { return graph_.has(node, detail::kEdited); }
+  /// For a new node, the node of the file whose place and provenance it takes. That node may be
+  /// gone, but its source and name can still be read. Absent in a graph that a test built.
+  NodeId origin(NodeId node) const { return graph_.at(node).origin; }
+  /// For a copy of a region, the region of the file; else the region itself.
+  RegionId origin(RegionId region) const { return graph_.at(region).origin; }
+  /// Whether anything in the region, or in one nested in it, has changed.
+  bool is_changed(RegionId region) const { return graph_.at(region).changed; }
+  bool is_live(RegionId region) const { return graph_.at(region).live; }
+  /// Every region's index is below this.
+  std::size_t region_limit() const { return graph_.regions_.size(); }
+  /// Whether the region's outputs are only guessed, in which case `erase` may remove one and
+  /// `uses` omits them. The operand of the result node then becomes absent.
+  bool has_implicit_outputs(RegionId region) const { return graph_.at(region).implicit_outputs; }
+  /// Whether the node is the result node of such a region.
+  bool is_implicit_result(NodeId node) const {
+    return graph_.is_result(node) && has_implicit_outputs(graph_.region(node));
+  }
+  /// Whether the value's type was stated, by the file or with `@type`, and not inferred.
+  bool has_declared_type(ValueId value) const;
+
+  /// Keeps `bytes`, which must live as long as the graph, for `Datum::spelled`.
+  SpellingId add_spelling(Symbol attribute, std::string_view bytes) const;
+  const Spelling& spelling(SpellingId id) const;
+
+  /// `node`, or the owner that holds it, in `region`; absent if it is not within that region.
+  NodeId ancestor_in(RegionId region, NodeId node) const;
+  /// Appends the outer values that the node's nested regions read, once per use.
+  void append_captures(NodeId node, std::vector<ValueId>& values) const;
+
+ private:
+  const Graph& graph_;
+};
+
+}  // namespace regraft
