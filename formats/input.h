@@ -23,7 +23,7 @@ class Input {
   /// Empty unless the bytes came from a named file.
   const std::filesystem::path& path() const { return path_; }
   std::string_view bytes() const { return bytes_; }
-  /// The bytes without a leading byte-order mark.
+  /// The bytes without a leading byte-order mark. Throws `Error` if the mark is that of UTF-16.
   std::string_view text() const;
   /// The open file behind `bytes()`; -1 if they are in memory.
   int descriptor() const { return descriptor_; }

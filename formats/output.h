@@ -30,7 +30,9 @@ class Output {
   void copy(const Input& input, std::string_view part);
 
   /// Another file that belongs with this one, such as a model's weights. Missing folders are made.
-  /// It is committed with this output, and before it.
+  /// It is committed with this output, and before it, and must lie in this output's folder or
+  /// below. An output whose companions lie under its own path is a folder, and has no bytes of its
+  /// own.
   Output& companion(const std::filesystem::path& path);
 
   void commit();
