@@ -37,6 +37,9 @@ class Dialect {
   virtual std::vector<Type> infer_types(const Graph& graph, NodeId node) const = 0;
   /// The value's tensor, if it is a true constant. This should not read the elements.
   virtual std::optional<Tensor> constant(const Graph& graph, ValueId value) const = 0;
+  /// The elements of a short integer tensor that is computed from shapes: a list of ints, named
+  /// dims and unknowns, or `None`.
+  virtual Datum shape_value(const Graph& /*graph*/, ValueId /*value*/) const { return {}; }
   /// The version of the operator set that `op` belongs to; of the default set if `op` is empty.
   virtual int version(Symbol op) const;
   /// For nodes that the op table cannot judge, such as a call by a function's name.
