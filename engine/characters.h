@@ -1,0 +1,27 @@
+// Strings are UTF-8, and rules count them in characters, as Python does. A byte that continues no
+// character, as in a binary attribute, goes with the one before it.
+#pragma once
+
+#include <algorithm>
+#include <string_view>
+#include <vector>
+
+namespace regraft {
+
+inline bool starts_character(char byte) { return (static_cast<unsigned char>(byte) >> 6U) != 2; }
+
+inline std::size_t count_characters(std::string_view text) {
+  return text.empty() ? 0 : 1 + std::ranges::count_if(text.substr(1), starts_character);
+}
+
+inline std::vector<std::string_view> split_characters(std::string_view text) {
+  std::vector<std::string_view> characters;
+  while (!text.empty()) {
+    const auto size = std::find_if(text.begin() + 1, text.end(), starts_character) - text.begin();
+    characters.push_back(text.substr(0, size));
+    text.remove_prefix(size);
+  }
+  return characters;
+}
+
+}  // namespace regraft
