@@ -63,9 +63,12 @@ class Dialect {
   /// An input of a graph that a test builds.
   virtual SpecialNode parameter_node(std::string_view name, Type type, std::size_t index) const = 0;
   /// The node whose control edge puts a new node without inputs in the root's loop, if any.
-  virtual NodeId anchor(const Graph& graph, NodeId root) const;
+  /// It may be built for the purpose.
+  virtual NodeId anchor(Context& context) const;
   virtual bool has_control_edges() const = 0;
   virtual bool has_devices() const;
+  /// Whether the main graph of a file marks no outputs, so that a test's graph should not either.
+  virtual bool has_implicit_outputs() const;
 
   /// Whether `value` can take over the name of the output that `result` is. If not, the engine
   /// puts an `identity_op` between them, or leaves the one that is there.

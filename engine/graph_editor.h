@@ -74,9 +74,11 @@ class GraphEditor {
     std::size_t uses = 0;
     std::size_t controls = 0;
     std::size_t regions = 0;
-    std::size_t attributes = 0;
   };
-  Checkpoint checkpoint() const;
+  Checkpoint checkpoint() const {
+    return {graph_.nodes_.size(), graph_.values_.size(), graph_.uses_.size(),
+            graph_.controls_.size(), graph_.regions_.size()};
+  }
   /// Drops the drafts made since; none of them may be linked.
   void discard_since(const Checkpoint& checkpoint);
 
@@ -87,6 +89,7 @@ class GraphEditor {
   NodeId unlink(NodeId node);
   void link(UseId use, ValueId value, UseId before = {});
   UseId unlink(UseId use);
+  ControlId add_draft_control(NodeId source, NodeId target);
   void link_source(ControlId edge, NodeId source, ControlId before = {});
   ControlId unlink_source(ControlId edge);
   void link_target(ControlId edge, NodeId target, ControlId before = {});
@@ -106,6 +109,7 @@ class GraphEditor {
   void mark_changed(RegionId region);
   void advance_revision() { ++graph_.revision_; }
   /// Makes the node's inferred types, or every node's, be inferred again when next asked for.
+  /// Static types stay, since no rewrite can make more of them known.
   void forget_inferred_types(NodeId node);
   void forget_inferred_types();
 

@@ -50,6 +50,9 @@ class GraphInternals {
   /// Whether the value's type was stated, by the file or with `@type`, and not inferred.
   bool has_declared_type(ValueId value) const;
 
+  /// What the op's `result` fact, or else the dialect, makes of the node as it is now.
+  std::vector<Type> infer_types(NodeId node) const;
+
   /// Keeps `bytes`, which must live as long as the graph, for `Datum::spelled`.
   SpellingId add_spelling(Symbol attribute, std::string_view bytes) const;
   const Spelling& spelling(SpellingId id) const;
@@ -58,6 +61,11 @@ class GraphInternals {
   NodeId ancestor_in(RegionId region, NodeId node) const;
   /// Appends the outer values that the node's nested regions read, once per use.
   void append_captures(NodeId node, std::vector<ValueId>& values) const;
+  /// Appends the nodes of its region that must stand before the node, or after it, once per edge.
+  void append_predecessors(NodeId node, std::vector<NodeId>& nodes) const;
+  void append_successors(NodeId node, std::vector<NodeId>& nodes) const;
+  /// Appends the nodes of the node's nested regions at any depth, result nodes too.
+  void append_nested_nodes(NodeId node, std::vector<NodeId>& nodes) const;
 
  private:
   const Graph& graph_;
