@@ -1,0 +1,98 @@
+// Ops whose result has an operand's shape, or that of all operands broadcast together.
+#include "formats/onnx/inference/site.h"
+
+namespace regraft::onnx {
+namespace {
+
+void same_shape(Site& site) { site.copy_shape(0, 0); }
+
+void identity(Site& site) {
+  site.set_type(0, site.type(0));
+  site.copy_shape(0, 0);
+}
+
+/// Whether broadcasting the operand against the first leaves the first's shape, at a glance.
+bool adds_nothing(const Site& site, std::size_t operand) {
+  const Type type = site.type(operand);
+  return type.dims().empty() || (type == site.type(0) && type.is_static());
+}
+
+void broadcast_operands(Site& site) {
+  // Before opset 7, only the second operand was broadcast, and only if this said so.
+  if (site.opset() < 7 && site.attribute("broadcast") != nullptr) return same_shape(site);
+  bool is_trivial = true;
+  for (std::size_t i = 1; i < site.operand_count(); ++i) {
+    if (!site.has_rank(i)) return;
+    is_trivial = is_trivial && adds_nothing(site, i);
+  }
+  if (is_trivial) return same_shape(site);
+  Extents shape = site.shape(0);
+  for (std::size_t i = 1; i < site.operand_count(); ++i) shape = broadcast(shape, site.shape(i));
+  site.set_shape(0, shape);
+}
+
+void cast(Site& site) {
+  site.set_dtype(0, site.dtype("to", DType::Unknown));
+  site.copy_shape(0, 0);
+}
+
+void like(Site& site) {
+  site.set_dtype(0, site.dtype("dtype", site.type(0).dtype()));
+  site.copy_shape(0, 0);
+}
+
+void dropout(Site& site) {
+  site.copy_shape(0, 0);
+  site.copy_shape(1, 0);
+}
+
+void quantize(Site& site) {
+  site.set_dtype(0, site.has(2) ? site.type(2).dtype() : site.dtype("output_dtype", DType::U8));
+  site.copy_shape(0, 0);
+}
+
+void dequantize(Site& site) {
+  site.set_dtype(0, site.dtype("output_dtype", site.type(1).dtype()));
+  site.copy_shape(0, 0);
+}
+
+void quantize_dynamically(Site& site) {
+  site.copy_shape(0, 0);
+  site.set_rank(1, 0);
+  site.set_rank(2, 0);
+}
+
+void split_strings(Site& site) {
+  Extents shape = site.shape(0);
+  site.set_shape(1, shape);
+  shape.emplace_back();
+  site.set_shape(0, shape);
+}
+
+constexpr InferenceRule kRules[] = {
+    {"Abs Acos Acosh Asin Asinh Atan Atanh BitwiseNot CastLike Ceil Celu Clip Cos Cosh CumProd "
+     "CumSum Elu Erf Exp Floor Gelu GroupNormalization HardSigmoid HardSwish Hardmax "
+     "InstanceNormalization IsInf IsNaN LRN LeakyRelu Log LogSoftmax LpNormalization "
+     "MeanVarianceNormalization Mish Neg Not PRelu RMSNormalization Reciprocal RegexFullMatch Relu "
+     "ReverseSequence RotaryEmbedding Round Scatter ScatterElements ScatterND Selu Shrink Sigmoid "
+     "Sign Sin Sinh Softmax Softplus Softsign Sqrt Swish Tan Tanh TensorScatter ThresholdedRelu "
+     "Trilu ai.onnx.ml::Binarizer",
+     same_shape},
+    {"Add And BitShift BitwiseAnd BitwiseOr BitwiseXor Div Equal Greater GreaterOrEqual Less "
+     "LessOrEqual Max Mean Min Mod Mul Or Pow StringConcat Sub Sum Where Xor",
+     broadcast_operands, 1},
+    {"Identity", identity},
+    {"BitCast Cast", cast},
+    {"Bernoulli EyeLike RandomNormalLike RandomUniformLike", like},
+    {"Dropout", dropout},
+    {"QuantizeLinear", quantize},
+    {"DequantizeLinear", dequantize},
+    {"DynamicQuantizeLinear", quantize_dynamically},
+    {"StringSplit", split_strings, 1},
+};
+
+}  // namespace
+
+std::span<const InferenceRule> elementwise_rules() { return kRules; }
+
+}  // namespace regraft::onnx

@@ -1,0 +1,322 @@
+#include "formats/onnx/inference/shape_values.h"
+
+#include <algorithm>
+#include <unordered_map>
+
+#include "regraft/error.h"
+
+namespace regraft::onnx {
+namespace {
+
+// Nothing is remembered between evaluations, since rules change the graph, so each is cut short.
+constexpr int kMaxVisits = 400;
+constexpr int kMaxDepth = 40;
+
+/// How many elements the value has, if it is of a type that shapes are computed in.
+std::optional<std::size_t> length_of(Type type) {
+  const DType dtype = type.dtype();
+  if (dtype != DType::I64 && dtype != DType::I32 && dtype != DType::Bool) return std::nullopt;
+  if (!type.is_static() || type.dims().size() > 1) return std::nullopt;
+  const auto length = static_cast<std::size_t>(type.dims().empty() ? 1 : type.dims()[0].size());
+  return length <= kMaxElements ? std::optional(length) : std::nullopt;
+}
+
+class Evaluator {
+ public:
+  explicit Evaluator(const Graph& graph) : graph_(graph) {}
+
+  std::optional<Extents> evaluate(ValueId value);
+
+  /// Empty if their number is unknown.
+  Extents operand(const NodeView& node, std::size_t position) {
+    const ValueId value = graph_.operand(node.node(), position);
+    return value ? evaluate(value).value_or(Extents()) : Extents();
+  }
+
+ private:
+  Extents compute(ValueId value);
+
+  const Graph& graph_;
+  int visits_ = 0;
+  int depth_ = 0;
+};
+
+// Each function below gives a node's elements, or too few of them if it cannot.
+
+Extents same_elements(Evaluator& evaluator, const NodeView& node) {
+  return evaluator.operand(node, 0);
+}
+
+Extents shape(Evaluator& /*evaluator*/, const NodeView& node) {
+  return node.has_rank(0) ? selected_dims(node) : Extents();
+}
+
+Extents size(Evaluator& /*evaluator*/, const NodeView& node) {
+  return node.has_rank(0) ? Extents{product(node.shape(0))} : Extents();
+}
+
+Extent equal(Extent a, Extent b) {
+  if (a.is(b)) return 1;
+  return a.is_below(b) || b.is_below(a) ? 0 : Extent();
+}
+
+Extent less(Extent a, Extent b) {
+  if (a.is_below(b)) return 1;
+  return b.is_at_most(a) ? 0 : Extent();
+}
+
+Extent negation(Extent truth) { return truth.is_number() ? 1 - truth : Extent(); }
+
+Extents cast(Evaluator& evaluator, const NodeView& node) {
+  Extents elements = evaluator.operand(node, 0);
+  if (node.graph().type(node.graph().output(node.node())).dtype() == DType::Bool) {
+    for (Extent& element : elements) element = negation(equal(element, 0));
+  }
+  return elements;
+}
+
+Extents concat(Evaluator& evaluator, const NodeView& node) {
+  Extents elements;
+  for (std::size_t i = 0; i < node.operand_count() && elements.size() <= kMaxElements; ++i) {
+    const Extents part = evaluator.operand(node, i);
+    elements.insert(elements.end(), part.begin(), part.end());
+  }
+  return elements;
+}
+
+Extents gather(Evaluator& evaluator, const NodeView& node) {
+  const Extents data = evaluator.operand(node, 0);
+  if (data.empty()) return {};
+  Extents elements = evaluator.operand(node, 1);
+  for (Extent& element : elements) {
+    element = element.is_number() ? data[to_position(element.number(), data.size())] : Extent();
+  }
+  return elements;
+}
+
+Extents slice(Evaluator& evaluator, const NodeView& node) {
+  const auto bound = [&](std::string_view name, std::size_t operand) {
+    const Ints listed = node.integers(name);
+    const Extents values = node.has(operand) ? evaluator.operand(node, operand)
+                                             : Extents(listed.begin(), listed.end());
+    return values.size() == 1 ? values.front() : Extent();
+  };
+  const Extents data = evaluator.operand(node, 0);
+  const Extent step = node.has(4) ? bound("steps", 4) : 1;
+  const auto [first, count] =
+      slice_range(std::ssize(data), bound("starts", 1), bound("ends", 2), step);
+  if (!first.is_number() || !count.is_number()) return {};
+  Extents elements(count.number());
+  for (std::int64_t i = 0; i < count.number(); ++i) {
+    elements[i] = data[to_position(first.number() + i * step.number(), data.size())];
+  }
+  return elements;
+}
+
+Extents split(Evaluator& evaluator, const NodeView& node, ValueId piece) {
+  const Extents data = evaluator.operand(node, 0);
+  std::size_t first = 0;
+  for (const ValueId output : node.graph().outputs(node.node())) {
+    const auto length = length_of(node.graph().type(output));
+    if (!length || first + *length > data.size()) break;
+    if (output == piece) return {data.begin() + first, data.begin() + first + *length};
+    first += *length;
+  }
+  return {};
+}
+
+/// A single element, which `Evaluator::evaluate` repeats.
+Extents constant_of_shape(Evaluator& /*evaluator*/, const NodeView& node) {
+  const Datum* const value = node.attribute("value");
+  require(value != nullptr && value->as_tensor().size() == 1);
+  return {value->as_tensor().int_at(0)};
+}
+
+Extents reduce_product(Evaluator& evaluator, const NodeView& node) {
+  const Extents data = evaluator.operand(node, 0);
+  if (data.empty() || node.integer("noop_with_empty_axes", 0) != 0) return {};
+  return {product(data)};
+}
+
+Extent element_at(const Extents& elements, std::size_t index) {
+  if (elements.size() == 1) return elements.front();
+  return index < elements.size() ? elements[index] : Extent();
+}
+
+Extents where(Evaluator& evaluator, const NodeView& node) {
+  const Extents condition = evaluator.operand(node, 0);
+  const Extents yes = evaluator.operand(node, 1);
+  const Extents no = evaluator.operand(node, 2);
+  Extents elements(std::max({condition.size(), yes.size(), no.size()}));
+  for (std::size_t i = 0; i < elements.size(); ++i) {
+    if (element_at(condition, i).is(1) || element_at(yes, i).is(element_at(no, i))) {
+      elements[i] = element_at(yes, i);
+    } else if (element_at(condition, i).is(0)) {
+      elements[i] = element_at(no, i);
+    }
+  }
+  return elements;
+}
+
+template <Extent (*kFunction)(Extent)>
+Extents map(Evaluator& evaluator, const NodeView& node) {
+  Extents elements = evaluator.operand(node, 0);
+  std::ranges::transform(elements, elements.begin(), kFunction);
+  return elements;
+}
+
+template <Extent (*kFunction)(Extent, Extent)>
+Extents combine(Evaluator& evaluator, const NodeView& node) {
+  Extents elements = evaluator.operand(node, 0);
+  for (std::size_t operand = 1; operand < node.operand_count(); ++operand) {
+    const Extents left = std::move(elements);
+    const Extents right = evaluator.operand(node, operand);
+    elements = Extents(std::max(left.size(), right.size()));
+    for (std::size_t i = 0; i < elements.size(); ++i) {
+      elements[i] = kFunction(element_at(left, i), element_at(right, i));
+    }
+  }
+  return elements;
+}
+
+Extent sum(Extent a, Extent b) { return a + b; }
+Extent difference(Extent a, Extent b) { return a - b; }
+Extent times(Extent a, Extent b) { return a * b; }
+// Div truncates and Mod has two sign conventions, none of which matters without negative numbers.
+Extent divide(Extent a, Extent b) { return a.is_non_negative() ? floor_divide(a, b) : Extent(); }
+Extent modulo(Extent a, Extent b) { return a - divide(a, b) * b; }
+Extent negative(Extent a) { return a * -1; }
+Extent absolute(Extent a) { return maximum(a, negative(a)); }
+Extent greater(Extent a, Extent b) { return less(b, a); }
+Extent less_or_equal(Extent a, Extent b) { return negation(less(b, a)); }
+Extent greater_or_equal(Extent a, Extent b) { return negation(less(a, b)); }
+Extent both(Extent a, Extent b) { return a.is(0) || b.is(0) ? 0 : a * b; }
+Extent either(Extent a, Extent b) { return negation(both(negation(a), negation(b))); }
+
+using Kernel = Extents (*)(Evaluator&, const NodeView&);
+
+Kernel find_kernel(Symbol op) {
+  static const std::unordered_map<Symbol, Kernel> kernels = {
+      {Symbol("Abs"), map<absolute>},
+      {Symbol("Add"), combine<sum>},
+      {Symbol("And"), combine<both>},
+      {Symbol("Cast"), cast},
+      {Symbol("CastLike"), cast},
+      {Symbol("Concat"), concat},
+      {Symbol("ConstantOfShape"), constant_of_shape},
+      {Symbol("Div"), combine<divide>},
+      {Symbol("Equal"), combine<equal>},
+      {Symbol("Expand"), same_elements},
+      {Symbol("Gather"), gather},
+      {Symbol("Greater"), combine<greater>},
+      {Symbol("GreaterOrEqual"), combine<greater_or_equal>},
+      {Symbol("Identity"), same_elements},
+      {Symbol("Less"), combine<less>},
+      {Symbol("LessOrEqual"), combine<less_or_equal>},
+      {Symbol("Max"), combine<maximum>},
+      {Symbol("Min"), combine<minimum>},
+      {Symbol("Mod"), combine<modulo>},
+      {Symbol("Mul"), combine<times>},
+      {Symbol("Neg"), map<negative>},
+      {Symbol("Not"), map<negation>},
+      {Symbol("Or"), combine<either>},
+      {Symbol("ReduceProd"), reduce_product},
+      {Symbol("Reshape"), same_elements},
+      {Symbol("Shape"), shape},
+      {Symbol("Size"), size},
+      {Symbol("Slice"), slice},
+      {Symbol("Squeeze"), same_elements},
+      {Symbol("Sub"), combine<difference>},
+      {Symbol("Unsqueeze"), same_elements},
+      {Symbol("Where"), where},
+  };
+  const auto found = kernels.find(op);
+  return found == kernels.end() ? nullptr : found->second;
+}
+
+Extents Evaluator::compute(ValueId value) {
+  static const Symbol split_op("Split");
+  if (const auto tensor = graph_.constant(value)) {
+    const Ints numbers = tensor->ints();
+    return {numbers.begin(), numbers.end()};
+  }
+  const NodeView node(graph_, graph_.producer(value));
+  if (graph_.op(node.node()) == split_op) return split(*this, node, value);
+  const Kernel kernel = find_kernel(graph_.op(node.node()));
+  if (kernel == nullptr) return {};
+  Extents elements = kernel(*this, node);
+  if (elements.size() == 1 && (kernel == constant_of_shape || kernel == same_elements)) {
+    elements.resize(length_of(graph_.type(value)).value_or(0), Extent(elements.front()));
+  }
+  return elements;
+}
+
+std::optional<Extents> Evaluator::evaluate(ValueId value) {
+  const Type type = graph_.type(value);
+  const auto length = length_of(type);
+  if (!length) return std::nullopt;
+  Extents elements;
+  if (++visits_ <= kMaxVisits && depth_ < kMaxDepth) {
+    ++depth_;
+    try {
+      elements = compute(value);
+    } catch (const Error&) {
+      elements.clear();  // A malformed node has unknown elements.
+    }
+    --depth_;
+  }
+  if (elements.size() != *length) return Extents(*length);
+  if (type.dtype() == DType::I32) {
+    const auto wraps = [](Extent x) { return x.number() < INT32_MIN || x.number() > INT32_MAX; };
+    std::ranges::replace_if(elements, wraps, Extent());
+  }
+  return elements;
+}
+
+/// Where an index that may count from the back falls, between `low` and `high`.
+Extent clamp_index(Extent index, Extent size, Extent low, Extent high) {
+  if (index.is_number() && !size.is_number()) {
+    if (index.number() >= kDimLimit) return high;
+    if (index.number() <= -kDimLimit) return low;
+  }
+  if (index.is_non_negative()) return minimum(index, high);
+  return index.is_below(0) ? minimum(maximum(index + size, low), high) : Extent();
+}
+
+}  // namespace
+
+std::optional<Extents> evaluate_elements(const Graph& graph, ValueId value) {
+  return Evaluator(graph).evaluate(value);
+}
+
+std::optional<Ints> to_numbers(const std::optional<Extents>& elements) {
+  if (!elements || !std::ranges::all_of(*elements, &Extent::is_number)) return std::nullopt;
+  Ints numbers(elements->size());
+  std::ranges::transform(*elements, numbers.begin(), &Extent::number);
+  return numbers;
+}
+
+Extents selected_dims(const NodeView& node) {
+  const Extents dims = node.shape(0);
+  const auto [first, count] =
+      slice_range(std::ssize(dims), node.integer("start", 0), node.integer("end", INT64_MAX), 1);
+  const auto begin = dims.begin() + first.number();
+  return {begin, begin + count.number()};
+}
+
+SliceRange slice_range(Extent size, Extent start, Extent end, Extent step) {
+  if (!step.is_number() || step.is(0)) return {};
+  if (step.number() > 0) {
+    const Extent first = clamp_index(start, size, 0, size);
+    return {first, ceil_divide(maximum(clamp_index(end, size, 0, size) - first, 0), step)};
+  }
+  // Going backward, onnxruntime takes the greatest integer for "to the front" and the
+  // specification for "to the back".
+  if (end.is(INT32_MAX) || end.is(INT64_MAX)) return {};
+  const Extent first = clamp_index(start, size, 0, size - 1);
+  const Extent last = clamp_index(end, size, -1, size - 1);
+  const Extent span = first.is(size - 1) && last.is(-1) ? size : maximum(first - last, 0);
+  return {first, ceil_divide(span, step * -1)};
+}
+
+}  // namespace regraft::onnx
