@@ -1,7 +1,20 @@
 #include "builtin/builtins.h"
 
+#include "builtin/cleanup/cleanup.h"
+#include "builtin/core/core.h"
+
 namespace regraft::builtin {
 
-void register_all([[maybe_unused]] Registry& registry) {}
+void register_all(Registry& registry) {
+  register_lists(registry);
+  register_reductions(registry);
+  register_numbers(registry);
+  register_strings(registry);
+  register_types(registry);
+  register_tensors(registry);
+  register_nodes(registry);
+  register_context(registry);
+  register_cleanup(registry);
+}
 
 }  // namespace regraft::builtin

@@ -8,6 +8,8 @@
 
 namespace regraft {
 
+inline constexpr std::string_view kWhitespace = " \t\n\v\f\r";
+
 inline bool starts_character(char byte) { return (static_cast<unsigned char>(byte) >> 6U) != 2; }
 
 inline std::size_t count_characters(std::string_view text) {

@@ -112,12 +112,16 @@ std::size_t byte_count(DType dtype, std::size_t count) {
   return bits / 8 + (bits % 8 != 0 ? 1 : 0);
 }
 
-std::string allocate(DType dtype, std::size_t count) {
-  const std::size_t size = byte_count(dtype, count);
+void check_byte_size(std::size_t size) {
   if (size > limits::kTensorBytes) {
     throw Error(fmt::format("a tensor of {} bytes is past the limit of {} for a computed one", size,
                             limits::kTensorBytes));
   }
+}
+
+std::string allocate(DType dtype, std::size_t count) {
+  const std::size_t size = byte_count(dtype, count);
+  check_byte_size(size);
   std::string bytes(size, '\0');
   return bytes;
 }

@@ -25,7 +25,9 @@ bool fits(DType dtype, std::int64_t number);
 void require_numeric(DType dtype);
 /// The bytes that `count` elements take; 0 if they have no fixed size.
 std::size_t byte_count(DType dtype, std::size_t count);
-/// Zeroed room for `count` elements. Throws `Error` past the limit on computed tensors.
+/// Throws `Error` past the limit on computed tensors.
+void check_byte_size(std::size_t size);
+/// Zeroed room for `count` elements, within that limit.
 std::string allocate(DType dtype, std::size_t count);
 
 template <class T>

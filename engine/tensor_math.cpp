@@ -6,6 +6,7 @@
 #include <numeric>
 
 #include "engine/arithmetic.h"
+#include "engine/datum_walk.h"
 #include "engine/tensor_elements.h"
 #include "regraft/error.h"
 
@@ -139,9 +140,14 @@ Tensor gather(const Tensor& tensor, Shape shape, Next next) {
   const DType dtype = tensor.dtype();
   const std::size_t count = element_count(shape);
   if (dtype == DType::String) {
+    check_list_size(count);
     const std::vector<std::string> strings = tensor.strings();
     std::vector<std::string> chosen(count);
-    for (std::string& text : chosen) text = strings[next()];
+    std::size_t size = 0;
+    for (std::string& text : chosen) {
+      text = strings[next()];
+      element::check_byte_size(size += text.size());
+    }
     return Tensor::from_strings(std::move(shape), chosen);
   }
   const std::size_t width = bit_width(dtype);
@@ -232,6 +238,15 @@ Tensor transpose(const Tensor& tensor, std::span<const std::int64_t> permutation
     strides[axis] = old_strides[permutation[axis]];
   }
   Cursor cursor(shape, strides);
+  return gather(tensor, std::move(shape), [&] { return cursor.next(); });
+}
+
+Tensor broadcast_to(const Tensor& tensor, Shape shape) {
+  if (broadcast(tensor.shape(), shape) != shape) {
+    throw Error(fmt::format("cannot broadcast {} to [{}]", to_string(tensor.type()),
+                            fmt::join(shape, ", ")));
+  }
+  Cursor cursor(shape, strides_of(tensor.shape(), shape.size()));
   return gather(tensor, std::move(shape), [&] { return cursor.next(); });
 }
 

@@ -17,6 +17,8 @@ Tensor map_floats(const Tensor& tensor, double (*function)(double));
 Tensor cast(const Tensor& tensor, DType dtype);
 /// Axis `i` of the result is axis `permutation[i]` of the tensor.
 Tensor transpose(const Tensor& tensor, std::span<const std::int64_t> permutation);
+/// Repeats the tensor along the axes that it lacks, or in which its size is 1.
+Tensor broadcast_to(const Tensor& tensor, Tensor::Shape shape);
 /// The rows at these positions of the first axis, which must be in range.
 Tensor take_rows(const Tensor& tensor, std::span<const std::size_t> rows);
 

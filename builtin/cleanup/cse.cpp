@@ -1,0 +1,133 @@
+#include <algorithm>
+#include <unordered_map>
+
+#include "builtin/cleanup/cleanup.h"
+#include "builtin/cleanup/node_key.h"
+#include "engine/dialect.h"
+#include "engine/graph_internals.h"
+#include "engine/hash.h"
+#include "engine/limits.h"
+#include "engine/op_table.h"
+#include "engine/operators.h"
+
+namespace regraft::builtin {
+namespace {
+
+/// Whether the value is a mutable reference, so that what a reader sees depends on when it runs.
+bool is_reference(const Graph& graph, ValueId value) {
+  const OpInfo* const info = GraphInternals(graph).op_info(graph.op(graph.producer(value)));
+  if (info == nullptr || info->outputs.empty()) return false;
+  return info->outputs[std::min(graph.position(value), info->outputs.size() - 1)].ref;
+}
+
+/// Whether a node with the same key gives the same values.
+bool is_repeatable(const Graph& graph, NodeId node) {
+  static const Symbol kDistinct("distinct");
+  if (graph.has_side_effects(node)) return false;
+  if (graph.is_hidden(node)) return true;
+  const auto reads_reference = [&](UseId use) {
+    return graph.value(use) && is_reference(graph, graph.value(use));
+  };
+  const auto is_open = [](const Attribute& attribute) { return attribute.value.is_unknown(); };
+  return truth(graph.fact(node, kDistinct)) == Truth::False &&
+         std::ranges::none_of(graph.operands(node), reads_reference) &&
+         std::ranges::none_of(graph.attributes(node), is_open);
+}
+
+/// Whether a key can be made for the node, without expanding a tensor past the limit.
+bool is_comparable(const Graph& graph, NodeId node) {
+  if (graph.is_parameter(node)) return false;
+  if (!graph.operands(node).empty() || graph.outputs(node).empty()) return !graph.is_hidden(node);
+  const std::optional<Tensor> tensor = graph.constant(graph.output(node));
+  return tensor ? tensor->byte_size() <= limits::kTensorBytes : !graph.is_hidden(node);
+}
+
+/// Whether the node is an output under a name that no other node could take over.
+bool is_needed_by_name(const Graph& graph, NodeId node) {
+  for (const ControlId edge : graph.control_uses(node)) {
+    if (graph.is_result(graph.target(edge))) return true;
+  }
+  const GraphInternals internals(graph);
+  // An identity is what stands in for a renamed output, and it can stand in for only one.
+  const bool has_stand_in =
+      graph.op(node) != internals.dialect().identity_op() &&
+      (graph.outputs(node).size() == 1 || !internals.has_implicit_outputs(graph.region(node)));
+  return !has_stand_in && std::ranges::any_of(graph.outputs(node), [&](ValueId value) {
+    return std::ranges::any_of(graph.uses(value),
+                               [&](UseId use) { return graph.is_result(graph.user(use)); });
+  });
+}
+
+/// Visits nodes in order, so a node's operands are already merged when it is looked up.
+class Merger {
+ public:
+  explicit Merger(Pass& pass) : pass_(pass), graph_(pass.graph()) {}
+
+  /// Recurses only as deep as subgraphs nest, which readers limit.
+  void visit(RegionId region) {
+    std::vector<std::size_t> added;
+    for (const NodeId node : graph_.nodes(region).to_vector()) {
+      if (!graph_.is_live(node)) continue;
+      for (const RegionId nested : regions_held_by(node)) visit(nested);
+      if (!is_comparable(graph_, node)) continue;
+      const auto [entry, is_new] = find_or_add(node);
+      if (is_new) {
+        added.push_back(entry->first);
+      } else if (is_repeatable(graph_, node) && !is_needed_by_name(graph_, node)) {
+        merge(node, entry->second);
+      }
+    }
+    for (const std::size_t hash : added) visible_.erase(hash);
+  }
+
+ private:
+  using Table = std::unordered_map<std::size_t, NodeId>;
+
+  std::vector<RegionId> regions_held_by(NodeId node) const {
+    std::vector<RegionId> regions;
+    for (const Call& call : graph_.calls(node)) {
+      if (graph_.owner(call.region) == node) regions.push_back(call.region);
+    }
+    return regions;
+  }
+
+  /// Goes a depth further only while it meets a different node, so most keys are never hashed in
+  /// full. Equal keys take the same path, and so meet.
+  std::pair<Table::iterator, bool> find_or_add(NodeId node) {
+    const NodeKey key(graph_, node);
+    std::size_t hash = 0;
+    for (int depth = 0;; ++depth) {
+      hash = mix(hash, key.hash(depth));
+      const auto found = visible_.emplace(hash, node);
+      const NodeId earlier = found.first->second;
+      if (found.second || (graph_.is_live(earlier) && NodeKey(graph_, earlier) == key))
+        return found;
+    }
+  }
+
+  void merge(NodeId repeat, NodeId original) {
+    pass_.apply(repeat, [&](Rewriter& rewriter) {
+      for (const ValueId value : graph_.outputs(repeat)) {
+        if (graph_.uses(value).empty()) continue;
+        rewriter.replace(value, graph_.output(original, graph_.position(value)));
+      }
+      for (const ControlId edge : graph_.control_uses(repeat)) rewriter.replace(edge, original);
+    });
+  }
+
+  Pass& pass_;
+  const Graph& graph_;
+  /// The nodes so far of the graph being visited, and of those around it.
+  Table visible_;
+};
+
+}  // namespace
+
+void eliminate_common_subexpressions(Pass& pass) {
+  Merger merger(pass);
+  for (const RegionId region : pass.graph().regions()) {
+    if (!pass.graph().owner(region)) merger.visit(region);
+  }
+}
+
+}  // namespace regraft::builtin

@@ -1,0 +1,90 @@
+#include "builtin/cleanup/node_key.h"
+
+#include <algorithm>
+
+#include "engine/graph_internals.h"
+#include "engine/hash.h"
+#include "engine/op_table.h"
+#include "engine/operators.h"
+
+namespace regraft::builtin {
+namespace {
+
+/// Trained weights differ within this many bytes, so the rest of them stays on disk.
+constexpr std::size_t kSampledBytes = 256;
+
+}  // namespace
+
+NodeKey::NodeKey(const Graph& graph, NodeId node) : graph_(graph), node_(node) {
+  for (const UseId use : graph.operands(node)) operands_.push_back(graph.value(use));
+  while (!operands_.empty() && !operands_.back()) operands_.pop_back();
+  // With more operands, another order would round differently.
+  if (operands_.size() == 2 && operands_[1] < operands_[0]) {
+    const OpInfo* const info = GraphInternals(graph).op_info(graph.op(node));
+    if (info != nullptr && info->commutative) std::swap(operands_[0], operands_[1]);
+  }
+  for (const ControlId edge : graph.control_inputs(node)) {
+    control_inputs_.push_back(graph.source(edge));
+  }
+  std::sort(control_inputs_.begin(), control_inputs_.end());
+  if (operands_.empty() && graph.outputs(node).size() == 1) {
+    constant_ = graph.constant(graph.output(node));
+  }
+}
+
+std::size_t NodeKey::hash(int depth) const {
+  std::size_t hash = 0;
+  if (depth == 0) {
+    hash = mix(graph_.device(node_).id(), constant_ ? 0 : graph_.op(node_).id());
+    if (constant_) hash = mix(hash, constant_->type().id());
+    for (const ValueId operand : operands_) hash = mix(hash, operand.index());
+    for (const NodeId source : control_inputs_) hash = mix(hash, source.index());
+  } else if (constant_ && depth <= 2) {
+    const std::string_view bytes = constant_->bytes();
+    hash = std::hash<std::string_view>()(depth == 1 ? bytes.substr(0, kSampledBytes) : bytes);
+  } else if (depth == 1 || depth == 3) {
+    for (const Attribute& attribute : telling_attributes()) {
+      hash = mix(mix(hash, attribute.name.id()), attribute.value.hash());
+    }
+  } else if (depth == 2) {
+    for (const ValueId value : graph_.outputs(node_)) hash = mix(hash, graph_.type(value).id());
+  }
+  return hash;
+}
+
+Attributes NodeKey::telling_attributes() const {
+  if (graph_.is_hidden(node_)) return {};
+  const OpInfo* const info = GraphInternals(graph_).op_info(graph_.op(node_));
+  Attributes attributes = graph_.attributes(node_);
+  std::erase_if(attributes, [&](const Attribute& attribute) {
+    const AttributeInfo* const declared =
+        info != nullptr ? info->find_attribute(attribute.name) : nullptr;
+    if (declared == nullptr) return false;
+    // A constant's own attributes are only one way to spell its tensor.
+    return constant_ || equal(&graph_, attribute.value, declared->default_value) == Truth::True;
+  });
+  std::ranges::sort(attributes, {}, [](const Attribute& attribute) { return attribute.name.id(); });
+  return attributes;
+}
+
+// An inferred type follows from the rest of the key, but a stated one can be all that tells two
+// conversions or broadcasts apart.
+bool NodeKey::has_types_of(const NodeKey& other) const {
+  const GraphInternals internals(graph_);
+  return std::ranges::equal(
+      graph_.outputs(node_), graph_.outputs(other.node_), [&](ValueId a, ValueId b) {
+        return (!internals.has_declared_type(a) && !internals.has_declared_type(b)) ||
+               !provably_different(graph_.type(a), graph_.type(b));
+      });
+}
+
+bool operator==(const NodeKey& a, const NodeKey& b) {
+  const Graph& graph = a.graph_;
+  const bool has_same_edges = a.operands_ == b.operands_ && a.control_inputs_ == b.control_inputs_;
+  if (!has_same_edges || graph.device(a.node_) != graph.device(b.node_)) return false;
+  if (!a.constant_ && graph.op(a.node_) != graph.op(b.node_)) return false;
+  return a.constant_ == b.constant_ && a.has_types_of(b) &&
+         a.telling_attributes() == b.telling_attributes();
+}
+
+}  // namespace regraft::builtin
