@@ -1,0 +1,18 @@
+"""The `regraft` command of the Python package."""
+
+import os
+import sys
+from pathlib import Path
+
+from regraft._verify import command
+
+
+def main() -> int:
+    if sys.argv[1:2] == ["verify"]:
+        return command.main(sys.argv[2:])
+    program = Path(__file__).with_name("bin") / "regraft"
+    os.execve(program, ["regraft", *sys.argv[1:]], os.environ | {"REGRAFT_PYTHON": sys.executable})
+
+
+if __name__ == "__main__":
+    sys.exit(main())
