@@ -1,0 +1,247 @@
+#include "formats/onnx/dialect.h"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+
+#include "engine/graph_internals.h"
+#include "engine/limits.h"
+#include "engine/op_table.h"
+#include "formats/onnx/attributes.h"
+#include "formats/onnx/inference/inference.h"
+#include "formats/onnx/tensors.h"
+
+namespace regraft::onnx {
+namespace {
+
+using Kind = Datum::Kind;
+
+/// The tensor that an attribute of a Constant node stands for.
+std::optional<Tensor> constant_tensor(const Datum& value) {
+  if (value.is(Kind::Tensor)) return value.as_tensor();
+  const List elements = value.is(Kind::List) ? value.as_list() : List{value};
+  const auto shape = value.is(Kind::List) ? Tensor::Shape{std::ssize(elements)} : Tensor::Shape{};
+  if (elements.empty()) return std::nullopt;
+  const auto converted = [&](auto accessor) {
+    std::vector<std::decay_t<decltype((value.*accessor)())>> items(elements.size());
+    std::ranges::transform(elements, items.begin(), accessor);
+    return items;
+  };
+  switch (elements.front().kind()) {
+    case Kind::Int: return Tensor::from_ints(DType::I64, shape, converted(&Datum::as_int));
+    case Kind::Float: return Tensor::from_doubles(DType::F32, shape, converted(&Datum::as_float));
+    case Kind::String: return Tensor::from_strings(shape, converted(&Datum::as_string));
+    default: return std::nullopt;
+  }
+}
+
+/// An empty list's element type shows only in the attribute's name.
+std::optional<Tensor> empty_constant(Symbol attribute) {
+  if (attribute.str() == "value_ints") return Tensor::from_ints(DType::I64, {0}, {});
+  if (attribute.str() == "value_floats") return Tensor::from_doubles(DType::F32, {0}, {});
+  if (attribute.str() == "value_strings") return Tensor::from_strings({0}, {});
+  return std::nullopt;
+}
+
+std::size_t result_count(const Graph& graph, RegionId region) {
+  return graph.operands(graph.result(region)).size();
+}
+
+/// How many parts a Split gives, if its attributes or operands tell.
+std::optional<std::size_t> part_count(const Graph& graph, const NodeSpec& spec) {
+  std::int64_t count = 0;
+  for (const auto& [name, value] : spec.attributes) {
+    if (name.str() == "num_outputs" && value.is(Kind::Int)) count = value.as_int();
+    if (name.str() == "split" && value.is(Kind::List)) count = std::ssize(value.as_list());
+  }
+  if (spec.operands.size() > 1 && spec.operands[1]) {
+    const Type sizes = graph.type(spec.operands[1]);
+    if (sizes.is_static() && sizes.dims().size() == 1) count = sizes.dims()[0].size();
+  }
+  if (count > static_cast<std::int64_t>(limits::kListSize)) {
+    throw Error(fmt::format("a Split cannot have more than {} outputs", limits::kListSize));
+  }
+  return count > 0 ? std::optional<std::size_t>(count) : std::nullopt;
+}
+
+/// The number of a new node's outputs, where more than the op's signature decides it.
+std::optional<std::size_t> output_count(const Graph& graph, NodeId root, const NodeSpec& spec) {
+  static const Symbol split("Split");
+  static const Symbol loop("Loop");
+  if (spec.op == split) {
+    if (const auto parts = part_count(graph, spec)) return parts;
+  }
+  const bool is_tabled = GraphInternals(graph).op_info(spec.op) != nullptr;
+  if (const RegionId function = is_tabled ? RegionId() : graph.find_function(spec.op.str())) {
+    return result_count(graph, function);
+  }
+  if (root && graph.op(root) == spec.op) {
+    // A node that stands in for its like gives what that one gave, short of omitted outputs.
+    std::size_t count = graph.outputs(root).size();
+    const auto is_omitted = [&](ValueId value) {
+      return graph.name(value).empty() && graph.uses(value).empty();
+    };
+    while (count > 1 && is_omitted(graph.output(root, count - 1))) --count;
+    if (spec.op == split || graph.calls(root).empty()) return count;
+  }
+  for (const Attribute& attribute : spec.attributes) {
+    if (!is_tabled || !attribute.value.is(Kind::Region)) continue;
+    // The first result of a Loop's body is its condition.
+    const std::size_t results = result_count(graph, attribute.value.as_region());
+    return spec.op == loop && results > 0 ? results - 1 : results;
+  }
+  if (spec.op == split) throw Error("Split needs sizes, num_outputs or @type to tell its outputs");
+  return std::nullopt;
+}
+
+bool is_training_dropout(const Graph& graph, NodeId node) {
+  constexpr std::size_t kTrainingMode = 2;
+  const ValueId mode = graph.operand(node, kTrainingMode);
+  if (!mode) return false;
+  const auto flag = graph.constant(mode);
+  return !flag || flag->dtype() != DType::Bool || flag->size() != 1 || flag->int_at(0) != 0;
+}
+
+}  // namespace
+
+const Model& OnnxDialect::model_of(const Graph& graph) {
+  return dynamic_cast<const OnnxDialect&>(GraphInternals(graph).dialect()).model_;
+}
+
+Attributes OnnxDialect::decode_attributes(const Graph& graph, NodeId node) const try {
+  if (!graph.is_hidden(node)) return onnx::decode_attributes(graph, model_, node);
+  const std::string_view source = GraphInternals(graph).source(node);
+  if (graph.op(node) != kInitializerOp || source.empty()) return {};
+  const Field field(source);
+  const auto tensor = field.tag() == GraphField::Initializer
+                          ? decode_tensor(field.bytes(), model_.external)
+                          : decode_sparse_tensor(field.bytes(), model_.external);
+  return {{kValueAttribute, tensor ? Datum(*tensor) : Datum::unknown()}};
+} catch (const Error& error) {
+  throw Error(
+      fmt::format("{}: node '{}': {}", model_.input->name(), graph.label(node), error.what()));
+}
+
+std::optional<Type> OnnxDialect::declared_type(const Graph& graph, ValueId value) const {
+  const StatedType stated = model_.stated_type(value);
+  if (stated.is_final && !GraphInternals(graph).is_edited(graph.producer(value))) {
+    return stated.type;
+  }
+  if (const auto tensor = constant(graph, value)) return tensor->type();
+  return std::nullopt;
+}
+
+std::vector<Type> OnnxDialect::infer_types(const Graph& graph, NodeId node) const {
+  std::vector<Type> types = onnx::infer_types(graph, node);
+  // The file describes the node as it was.
+  if (GraphInternals(graph).is_edited(node)) return types;
+  types.resize(graph.outputs(node).size());
+  for (std::size_t i = 0; i < types.size(); ++i) {
+    const ValueId value = graph.output(node, i);
+    const Type stated = model_.stated_type(value).type;
+    if (!stated.is_unknown()) types[i] = fill_gaps(graph, value, types[i], stated);
+  }
+  return types;
+}
+
+std::optional<Tensor> OnnxDialect::constant(const Graph& graph, ValueId value) const {
+  const NodeId node = graph.producer(value);
+  if (graph.op(node) != (graph.is_hidden(node) ? kInitializerOp : kConstantOp)) return std::nullopt;
+  const Attributes& attributes = graph.attributes(node);
+  if (attributes.size() != 1) return std::nullopt;
+  const auto& [name, held] = attributes.front();
+  const bool is_empty = held.is(Kind::List) && held.as_list().empty();
+  return is_empty ? empty_constant(name) : constant_tensor(held);
+}
+
+Datum OnnxDialect::shape_value(const Graph& graph, ValueId value) const {
+  return onnx::shape_value(graph, value);
+}
+
+int OnnxDialect::version(Symbol op) const {
+  const std::string_view domain = OpName::of(op).domain;
+  if (const auto found = model_.opsets.find(domain); found != model_.opsets.end()) {
+    return found->second;
+  }
+  for (const RegionId function : model_.functions) {
+    const Opsets& opsets = model_.bodies[function.index()].opsets;
+    if (const auto found = opsets.find(domain); found != opsets.end()) return found->second;
+  }
+  return domain.empty() ? kNewestOpset : kNewestVersion;
+}
+
+std::optional<bool> OnnxDialect::has_side_effects(const Graph& graph, NodeId node) const {
+  static const Symbol dropout("Dropout");
+  if (graph.op(node) == dropout) {
+    // Before opset 7, Dropout trains unless it is told not to.
+    return graph.attribute(node, Symbol("is_test")) == Datum(0) || is_training_dropout(graph, node);
+  }
+  const std::span<const Call> calls = graph.calls(node);
+  // A call has the effects of its function's nodes, and none of its own.
+  if (!calls.empty() && !graph.owner(calls.front().region)) return false;
+  return std::nullopt;
+}
+
+Datum OnnxDialect::module_attribute(std::string_view key) const {
+  if (key == "ir_version") return model_.ir_version;
+  Datum found;
+  for (const Field& field : Fields(model_.input->bytes())) {
+    const bool is_named = (field.tag() == ModelField::ProducerName && key == "producer_name") ||
+                          (field.tag() == ModelField::ProducerVersion && key == "producer_version");
+    if (is_named) return field.bytes();
+    if (field.tag() == ModelField::Metadata && find_bytes(field.bytes(), EntryField::Key) == key) {
+      found = find_bytes(field.bytes(), EntryField::Value);
+    }
+  }
+  return found;
+}
+
+void OnnxDialect::complete(const Graph& graph, NodeId root, NodeSpec& spec) const {
+  while (!spec.operands.empty() && !spec.operands.back()) spec.operands.pop_back();
+  if (root && !model_.functions.empty()) check_function_opset(graph, root, spec.op);
+  for (const Type type : spec.types) encode_type(type);
+  if (spec.types.empty()) spec.types.resize(output_count(graph, root, spec).value_or(0));
+}
+
+void OnnxDialect::check_function_opset(const Graph& graph, NodeId root, Symbol op) const {
+  const RegionId function = outermost_region(graph, graph.region(root));
+  const Opsets& opsets = model_.body(graph, function).opsets;
+  const auto imported = opsets.find(OpName::of(op).domain);
+  const GraphInternals internals(graph);
+  if (imported != opsets.end() &&
+      internals.ops().find(op, imported->second) != internals.op_info(op)) {
+    throw Skip(fmt::format("function {} imports opset {}, where {} is not as in the model's",
+                           graph.name(function), imported->second, op.str()));
+  }
+}
+
+Datum OnnxDialect::convert_attribute(const Graph& graph, Symbol op, Symbol name,
+                                     Datum value) const {
+  return onnx::convert_attribute(graph, op, name, std::move(value));
+}
+
+SpecialNode OnnxDialect::constant_node(const Graph& graph, RegionId region,
+                                       const Tensor& tensor) const {
+  encode_dtype(tensor.dtype());
+  const bool is_initializer = model_.takes_initializers(graph, region);
+  return {.spec = {.op = is_initializer ? kInitializerOp : kConstantOp,
+                   .attributes = {{kValueAttribute, tensor}},
+                   .types = {tensor.type()}},
+          .hidden = is_initializer};
+}
+
+SpecialNode OnnxDialect::parameter_node(std::string_view name, Type type,
+                                        std::size_t /*index*/) const {
+  encode_type(type);
+  return {.spec = {.op = kInputOp, .types = {type}, .name = std::string(name)}, .hidden = true};
+}
+
+bool OnnxDialect::can_be_output(const Graph& graph, UseId result, ValueId value) const {
+  const NodeId outputs = graph.user(result);
+  const NodeId producer = graph.producer(value);
+  if (graph.region(producer) != graph.region(outputs) || graph.is_parameter(producer)) return false;
+  return std::ranges::none_of(
+      graph.uses(value), [&](UseId use) { return use != result && graph.user(use) == outputs; });
+}
+
+}  // namespace regraft::onnx

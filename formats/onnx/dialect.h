@@ -1,0 +1,43 @@
+#pragma once
+
+#include "engine/dialect.h"
+#include "formats/onnx/model.h"
+
+namespace regraft::onnx {
+
+class OnnxDialect final : public Dialect {
+ public:
+  explicit OnnxDialect(std::shared_ptr<const Input> input) : model_(std::move(input)) {}
+
+  Model& model() { return model_; }
+  static const Model& model_of(const Graph& graph);
+
+  std::string_view name() const override { return "onnx"; }
+
+  Attributes decode_attributes(const Graph& graph, NodeId node) const override;
+  std::optional<Type> declared_type(const Graph& graph, ValueId value) const override;
+  std::vector<Type> infer_types(const Graph& graph, NodeId node) const override;
+  std::optional<Tensor> constant(const Graph& graph, ValueId value) const override;
+  Datum shape_value(const Graph& graph, ValueId value) const override;
+  int version(Symbol op) const override;
+  std::optional<bool> has_side_effects(const Graph& graph, NodeId node) const override;
+  Datum module_attribute(std::string_view key) const override;
+
+  void complete(const Graph& graph, NodeId root, NodeSpec& spec) const override;
+  Datum convert_attribute(const Graph& graph, Symbol op, Symbol name, Datum value) const override;
+  SpecialNode constant_node(const Graph& graph, RegionId region,
+                            const Tensor& tensor) const override;
+  SpecialNode parameter_node(std::string_view name, Type type, std::size_t index) const override;
+  bool has_control_edges() const override { return false; }
+  bool has_devices() const override { return false; }
+
+  bool can_be_output(const Graph& graph, UseId result, ValueId value) const override;
+  Symbol identity_op() const override { return kIdentityOp; }
+
+ private:
+  void check_function_opset(const Graph& graph, NodeId root, Symbol op) const;
+
+  Model model_;
+};
+
+}  // namespace regraft::onnx

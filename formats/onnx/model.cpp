@@ -1,0 +1,21 @@
+#include "formats/onnx/model.h"
+
+#include "engine/graph_internals.h"
+
+namespace regraft::onnx {
+
+const Body& Model::body(const Graph& graph, RegionId region) const {
+  return bodies[GraphInternals(graph).origin(region).index()];
+}
+
+bool Model::takes_initializers(const Graph& graph, RegionId region) const {
+  // Listing an initializer as an input would change a subgraph's signature.
+  return lists_initializers() ? region == graph.main_region() : !body(graph, region).is_function;
+}
+
+RegionId outermost_region(const Graph& graph, RegionId region) {
+  while (const NodeId owner = graph.owner(region)) region = graph.region(owner);
+  return region;
+}
+
+}  // namespace regraft::onnx

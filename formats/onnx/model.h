@@ -1,0 +1,83 @@
+// What the reader keeps of a model, beside its graph, for the dialect and the writer.
+#pragma once
+
+#include <memory>
+#include <string_view>
+#include <vector>
+
+#include "formats/input.h"
+#include "formats/onnx/external_data.h"
+#include "formats/onnx/opsets.h"
+#include "formats/onnx/types.h"
+#include "regraft/graph.h"
+
+namespace regraft::onnx {
+
+/// The ops of hidden nodes. The source of either is a whole initializer field of a `GraphProto`,
+/// whose tag tells dense from sparse; an input has one only if it has a default.
+inline const Symbol kInputOp("Input");
+inline const Symbol kInitializerOp("Initializer");
+
+inline const Symbol kConstantOp("Constant");
+inline const Symbol kIdentityOp("Identity");
+/// The attribute that holds the tensor of an initializer or a Constant.
+inline const Symbol kValueAttribute("value");
+
+/// A graph or function of the file.
+struct Body {
+  std::string_view source;
+  bool is_function = false;
+  /// A function's own imports.
+  Opsets opsets;
+  /// What the entries of `input` and `value_info` named; absent for a name that nothing defines.
+  std::vector<ValueId> inputs;
+  std::vector<ValueId> described;
+  /// The result node's operands as read. In the main graph, values that must keep their names for
+  /// another reason follow the outputs.
+  std::vector<ValueId> results;
+};
+
+/// What `input`, `output` or `value_info` says of a value.
+struct StatedType {
+  Type type;
+  /// Whether inference could add nothing, and there is no sign that the statement is out of date.
+  bool is_final = false;
+};
+
+struct Model {
+  explicit Model(std::shared_ptr<const Input> source)
+      : input(std::move(source)), external(input->path()) {}
+
+  /// Before IR version 4, every initializer is listed as an input and is a constant all the same.
+  bool lists_initializers() const { return ir_version < 4; }
+  /// For a copy of a region, its original's.
+  const Body& body(const Graph& graph, RegionId region) const;
+  /// Whether an initializer can be added to the region. If not, a Constant node has to do.
+  bool takes_initializers(const Graph& graph, RegionId region) const;
+  StatedType stated_type(ValueId value) const {
+    return value.index() < stated_types.size() ? stated_types[value.index()] : StatedType();
+  }
+
+  std::shared_ptr<const Input> input;
+  /// Opens files on demand, also for a graph that is const.
+  mutable ExternalData external;
+  std::int64_t ir_version = 0;
+  Opsets opsets;
+  /// By region.
+  std::vector<Body> bodies;
+  /// In the file's order.
+  std::vector<RegionId> functions;
+  /// By value.
+  std::vector<StatedType> stated_types;
+  /// The dim names of the main graph's inputs.
+  DimNames input_dims;
+  /// Values in subgraphs that share a name with one further out.
+  std::vector<ValueId> shadowing;
+  /// Whether a test builds the graph, so that no file names its inputs and outputs.
+  bool is_blank = false;
+};
+
+/// The main graph or the function in which a region lies.
+RegionId outermost_region(const Graph& graph, RegionId region);
+
+}  // namespace regraft::onnx

@@ -1,0 +1,27 @@
+// `TypeProto` and `ValueInfoProto`, to and from the engine's types.
+#pragma once
+
+#include <string_view>
+#include <unordered_set>
+
+#include "formats/onnx/message.h"
+#include "regraft/type.h"
+
+namespace regraft::onnx {
+
+using DimNames = std::unordered_set<Symbol>;
+
+/// An opaque type, or one from a later ONNX, is unknown.
+Type decode_type(std::string_view type_proto);
+/// Throws `Error` if ONNX has no such type.
+Message encode_type(Type type);
+/// An unknown type is left out.
+Message encode_value_info(std::string_view name, Type type);
+
+/// Throws `Error` if ONNX has no such element type.
+std::int32_t encode_dtype(DType dtype);
+
+/// `type` with every named dim that is not among `kept` made unknown.
+Type without_other_names(Type type, const DimNames& kept);
+
+}  // namespace regraft::onnx
