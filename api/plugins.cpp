@@ -1,0 +1,47 @@
+#include <fmt/core.h>
+
+#include <boost/dll/shared_library.hpp>
+#include <set>
+
+#include "api/library.h"
+#include "regraft/plugin.h"
+#include "regraft/regraft.h"
+
+namespace regraft {
+namespace {
+
+using boost::dll::shared_library;
+
+void register_plugin(const shared_library& plugin) {
+  // These are the names that REGRAFT_PLUGIN defines.
+  constexpr const char* kInterface = "regraft_plugin_interface";
+  constexpr const char* kRegister = "regraft_plugin_register";
+  if (!plugin.has(kInterface) || !plugin.has(kRegister)) {
+    throw Error("it is not a Regraft plugin, for it has no REGRAFT_PLUGIN entry point");
+  }
+  if (const int found = plugin.get<int()>(kInterface)(); found != kPluginInterfaceVersion) {
+    throw Error(fmt::format(
+        "it was built for plugin interface version {}, but this Regraft has version {}; rebuild it",
+        found, kPluginInterfaceVersion));
+  }
+  plugin.get<void(Registry&)>(kRegister)(api::builtins());
+}
+
+}  // namespace
+
+void load_plugin(const std::filesystem::path& library) {
+  // Builtins, their results and their exceptions hold a plugin's code, so none is ever unloaded.
+  static auto& opened = *new std::deque<shared_library>;
+  static std::set<shared_library::native_handle_t> registered;
+  try {
+    // Lazy binding lets a plugin for another interface load far enough to say so.
+    const shared_library& plugin = opened.emplace_back(library, boost::dll::load_mode::rtld_lazy);
+    if (registered.contains(plugin.native())) return;
+    register_plugin(plugin);
+    registered.insert(plugin.native());
+  } catch (const std::exception& error) {
+    throw Error(fmt::format("cannot load the plugin {}: {}", library.string(), error.what()));
+  }
+}
+
+}  // namespace regraft

@@ -1,0 +1,124 @@
+// What the command line needs beyond the public interface. It is not installed, and may change.
+#pragma once
+
+#include <cstddef>
+#include <filesystem>
+#include <memory>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "regraft/regraft.h"
+
+namespace regraft {
+class Output;
+}
+
+namespace regraft::api {
+
+// Files.
+
+/// The formats of a command's two files, given its one `--format`.
+struct Route {
+  std::string dialect;
+  std::string input_format;
+  /// Empty if the output's name is to decide.
+  std::string output_format;
+};
+
+/// `format` is that of the input, and of an output whose name gives none of that dialect. On the
+/// way from a file whose name gives one to standard output, it converts.
+Route route(const std::filesystem::path& input, const std::filesystem::path& output,
+            std::string_view format);
+
+/// A file that is opened early, so that trouble shows before any work, and appears when complete.
+class TextFile {
+ public:
+  explicit TextFile(const std::filesystem::path& path);
+  ~TextFile();
+
+  void commit(std::string_view text);
+
+ private:
+  std::unique_ptr<Output> output_;
+};
+
+// Rules.
+
+struct RuleSource {
+  /// A path or a shipped name; or the clauses of one rule.
+  std::string text;
+  bool is_clauses = false;
+};
+
+/// Rule sets to run in order on a graph of that dialect. Each setting must be a param of one.
+Rules load_rules(const std::vector<RuleSource>& sources, const Settings& settings,
+                 std::string_view dialect);
+
+struct Findings {
+  std::vector<std::string> errors;
+  std::vector<std::string> warnings;
+};
+
+/// `format`, if given, is that of the graphs for which rules of dialect `any` are checked.
+Findings check(const std::string& rules, std::string_view format);
+
+/// The shipped rule sets and the builtins.
+std::string list_library();
+/// The params, rules, passes and tests of a rule set.
+std::string list_rules(const std::string& rules);
+
+/// What a command prints, and whether that is a yes.
+struct Answer {
+  std::string text;
+  bool positive = true;
+};
+
+struct TestOptions {
+  Settings settings;
+  /// Its format gives the dialect in which rules for `any` are tested.
+  ModelOptions model;
+  /// A folder for each test's graph before and after, if not empty.
+  std::filesystem::path emit;
+};
+
+Answer run_tests(const std::vector<std::string>& rules, const TestOptions& options);
+
+// Graphs.
+
+Answer list_matches(Model& model, const std::string& pattern, const std::string& where);
+/// Of every rule at every node, or only of those that are named.
+Answer explain(Model& model, const Rules& rules, std::string_view rule, std::string_view node);
+/// The result as JSON. The rules are not run: they only give the analysis its params.
+std::string analyze(Model& model, std::string_view analysis, const Rules& rules);
+
+/// The nodes within `depth` edges of `node`, or all if that is empty.
+struct Focus {
+  std::string node;
+  std::size_t depth = 2;
+};
+
+std::string show(const Model& model, const Focus& focus);
+void draw(const Model& model, const Focus& focus, const std::filesystem::path& picture);
+/// Positive if there is no difference. Also draws `picture`, if that is not empty.
+Answer diff(const Model& before, const Model& after, const std::filesystem::path& picture);
+
+// JSON.
+
+struct Seconds {
+  double read = 0;
+  double rewrite = 0;
+  double write = 0;
+};
+
+std::string to_json(const Report& report, const Seconds& seconds);
+std::string to_json(const std::vector<Match>& matches);
+/// Of plain data; see `Match::bindings`.
+std::string to_json(const Datum& datum);
+
+// Text.
+
+/// "1 node", "2 nodes"; "1 miss", "2 misses".
+std::string counted(std::size_t count, std::string_view noun);
+
+}  // namespace regraft::api

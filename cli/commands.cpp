@@ -1,0 +1,94 @@
+#include "cli/commands.h"
+
+#include <fmt/core.h>
+
+#include <cstdio>
+
+namespace regraft::cli {
+namespace {
+
+Status print(const api::Answer& answer) {
+  std::fwrite(answer.text.data(), 1, answer.text.size(), stdout);
+  return answer.positive ? kSuccess : kNegative;
+}
+
+Rules rules_for_input(const Arguments& arguments) {
+  const api::Route route = api::route(arguments.input, {}, arguments.model.format);
+  return api::load_rules(arguments.rules, arguments.settings, route.dialect);
+}
+
+}  // namespace
+
+Model& read_model(const std::string& path, const ModelOptions& options) {
+  return *new Model(Model::read(path, options));
+}
+
+Status find(const Arguments& arguments) {
+  Model& model = read_model(arguments.input, arguments.model);
+  if (!arguments.json) return print(api::list_matches(model, arguments.pattern, arguments.where));
+  const std::vector<Match> matches = model.find(arguments.pattern, arguments.where);
+  return print({api::to_json(matches) + '\n', !matches.empty()});
+}
+
+Status explain(const Arguments& arguments) {
+  if (arguments.rules.empty()) throw Error("explain needs rules: give -r RULES or -e TEXT");
+  const Rules rules = rules_for_input(arguments);
+  Model& model = read_model(arguments.input, arguments.model);
+  return print(api::explain(model, rules, arguments.rule, arguments.focus.node));
+}
+
+Status check(const Arguments& arguments) {
+  Status status = kSuccess;
+  for (const std::string& rules : arguments.rule_sets) {
+    const api::Findings findings = api::check(rules, arguments.model.format);
+    for (const std::string& error : findings.errors) fmt::print(stderr, "{}\n", error);
+    for (const std::string& warning : findings.warnings) fmt::print(stderr, "{}\n", warning);
+    if (findings.errors.empty() && findings.warnings.empty()) {
+      fmt::print("{}: ok\n", rules);
+    } else {
+      fmt::print("{}: {}, {}\n", rules, api::counted(findings.errors.size(), "error"),
+                 api::counted(findings.warnings.size(), "warning"));
+    }
+    std::fflush(stdout);
+    if (!findings.errors.empty()) status = kFailure;
+  }
+  return status;
+}
+
+Status test(const Arguments& arguments) {
+  std::vector<std::string> rules = arguments.rule_sets;
+  for (const api::RuleSource& source : arguments.rules) rules.push_back(source.text);
+  if (rules.empty()) throw Error("test needs rules: give a file or a shipped name");
+  return print(api::run_tests(rules, {arguments.settings, arguments.model, arguments.emit}));
+}
+
+Status show(const Arguments& arguments) {
+  const Model& model = read_model(arguments.input, arguments.model);
+  if (arguments.output.empty()) return print({api::show(model, arguments.focus)});
+  api::draw(model, arguments.focus, arguments.output);
+  return kSuccess;
+}
+
+Status diff(const Arguments& arguments) {
+  if (arguments.input == "-" && arguments.other_input == "-") {
+    throw Error("only one of the two graphs can come from standard input");
+  }
+  const Model& before = read_model(arguments.input, arguments.model);
+  const Model& after = read_model(arguments.other_input, arguments.model);
+  api::Answer answer = api::diff(before, after, arguments.output);
+  if (arguments.output == "-") answer.text.clear();
+  return print(answer);
+}
+
+Status analyze(const Arguments& arguments) {
+  const Rules rules = rules_for_input(arguments);
+  Model& model = read_model(arguments.input, arguments.model);
+  return print({api::analyze(model, arguments.analysis, rules) + '\n'});
+}
+
+Status list(const Arguments& arguments) {
+  return print({arguments.rule_sets.empty() ? api::list_library()
+                                            : api::list_rules(arguments.rule_sets.front())});
+}
+
+}  // namespace regraft::cli
