@@ -1,1 +1,0 @@
-// Delete when this folder has a source.

@@ -1,0 +1,113 @@
+#include "dsl/strategies.h"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <optional>
+
+#include "dsl/builtin_calls.h"
+#include "dsl/expressions.h"
+#include "regraft/plugin.h"
+
+namespace regraft::dsl {
+namespace {
+
+using Kind = Syntax::Kind;
+
+std::optional<Strategy::Kind> combinator(std::string_view name) {
+  if (name == "sequence") return Strategy::Kind::Sequence;
+  if (name == "once") return Strategy::Kind::Once;
+  if (name == "fixpoint") return Strategy::Kind::Fixpoint;
+  return std::nullopt;
+}
+
+class StrategyLowerer {
+ public:
+  Strategy lower(const Context& context, const Syntax& term) {
+    if (!context.may_expand(term, depth_)) return {};
+    ++depth_;
+    Strategy strategy = dispatch(context, term);
+    --depth_;
+    return strategy;
+  }
+
+  Strategy step(const Context& context, const Definition& definition, const Syntax& use) {
+    if (definition.rule != nullptr) {
+      return {.kind = Strategy::Kind::Rule, .rule = definition.rule, .span = use.span};
+    }
+    if (definition.syntax().is(Kind::Import)) return main(context.at(definition), use);
+    if (std::ranges::count(open_, &definition) != 0) {
+      context.error(use, fmt::format("pass '{}' contains itself; to repeat, use fixpoint(...)",
+                                     definition.name()));
+      return {};
+    }
+    open_.push_back(&definition);
+    Strategy strategy = lower(context.at(definition), definition.syntax()[1]);
+    open_.pop_back();
+    return strategy;
+  }
+
+  Strategy main(const Context& context, const Syntax& use) {
+    if (const Definition* declared = context.module().main()) return step(context, *declared, use);
+    Strategy all{.kind = Strategy::Kind::Fixpoint, .span = use.span};
+    for (const Definition& definition : context.module().definitions()) {
+      if (definition.rule == nullptr) continue;
+      if (!context.may_expand(definition.syntax(), depth_)) break;
+      all.steps.push_back(step(context, definition, definition.declaration->name()));
+      if (all.span.file == nullptr) all.span = all.steps[0].span;
+    }
+    return all;
+  }
+
+ private:
+  Strategy dispatch(const Context& context, const Syntax& term) {
+    const bool called = term.is(Kind::Call);
+    const Syntax& name = called ? term[0] : term;
+    if (!name.is(Kind::Name)) {
+      if (!name.is(Kind::Broken)) {
+        context.error(term, "expected a rule, a pass, sequence(...), once(...) or fixpoint(...)");
+      }
+      return {};
+    }
+    if (const auto kind = combinator(name.text); kind && called) {
+      Strategy strategy{.kind = *kind, .span = term.span};
+      for (const Syntax& part : term.from(1)) strategy.steps.push_back(lower(context, part));
+      return strategy;
+    }
+    // With parentheses a builtin is meant, so that `pass cse = sequence(cse(), ...)` can be said.
+    const bool is_builtin = called && context.builtins().find(name.text) != nullptr;
+    if (const Definition* definition = is_builtin ? nullptr : context.find(Space::Step, name)) {
+      if (called) context.error(term, fmt::format("write '{}' without parentheses", name.text));
+      return step(context, *definition, name);
+    }
+    if (name.text == "main") {
+      if (open_.empty()) return main(context, name);
+      context.error(name, "this file has no 'pass main' to refer to");
+      return {};
+    }
+    const detail::Builtin* builtin = find_builtin(context, name, detail::Role::Pass);
+    if (builtin == nullptr) return {};
+    return {.kind = Strategy::Kind::Builtin,
+            .builtin = builtin,
+            .arguments = ExpressionLowerer::constant_arguments(context, term, *builtin),
+            .span = term.span};
+  }
+
+  /// The passes that are being expanded.
+  std::vector<const Definition*> open_;
+  std::size_t depth_ = 0;
+};
+
+}  // namespace
+
+Strategy lower_strategy(const Context& context, const Syntax& term) {
+  return StrategyLowerer().lower(context, term);
+}
+
+Strategy lower_step(const Context& context, const Definition& definition) {
+  return StrategyLowerer().step(context, definition, definition.declaration->name());
+}
+
+Strategy lower_main(const Context& context) { return StrategyLowerer().main(context, {}); }
+
+}  // namespace regraft::dsl
