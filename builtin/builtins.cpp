@@ -1,5 +1,6 @@
 #include "builtin/builtins.h"
 
+#include "builtin/buffers/buffer_symbols.h"
 #include "builtin/cleanup/cleanup.h"
 #include "builtin/core/core.h"
 
@@ -15,6 +16,7 @@ void register_all(Registry& registry) {
   register_nodes(registry);
   register_context(registry);
   register_cleanup(registry);
+  register_buffer_symbols(registry);
 }
 
 }  // namespace regraft::builtin

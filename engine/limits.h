@@ -28,4 +28,9 @@ inline constexpr std::size_t kWorkPerNode = 10'000;
 inline constexpr std::size_t kNewNodes = 2'000'000;
 inline constexpr std::size_t kNewNodesPerNode = 20;
 
+/// Endpoints in the copies that buffer symbols make of a graph for its second and later calls.
+inline constexpr std::size_t kCallSiteEndpoints = 5'000'000;
+/// Bytes of memory for the endpoints that `regraft analyze buffer-symbols` lists.
+inline constexpr std::size_t kReportBytes = std::size_t{1} << 30U;
+
 }  // namespace regraft::limits

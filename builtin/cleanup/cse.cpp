@@ -8,7 +8,6 @@
 #include "engine/hash.h"
 #include "engine/limits.h"
 #include "engine/op_table.h"
-#include "engine/operators.h"
 
 namespace regraft::builtin {
 namespace {
@@ -22,15 +21,13 @@ bool is_reference(const Graph& graph, ValueId value) {
 
 /// Whether a node with the same key gives the same values.
 bool is_repeatable(const Graph& graph, NodeId node) {
-  static const Symbol kDistinct("distinct");
   if (graph.has_side_effects(node)) return false;
   if (graph.is_hidden(node)) return true;
   const auto reads_reference = [&](UseId use) {
     return graph.value(use) && is_reference(graph, graph.value(use));
   };
   const auto is_open = [](const Attribute& attribute) { return attribute.value.is_unknown(); };
-  return truth(graph.fact(node, kDistinct)) == Truth::False &&
-         std::ranges::none_of(graph.operands(node), reads_reference) &&
+  return std::ranges::none_of(graph.operands(node), reads_reference) &&
          std::ranges::none_of(graph.attributes(node), is_open);
 }
 

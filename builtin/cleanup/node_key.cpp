@@ -1,6 +1,7 @@
 #include "builtin/cleanup/node_key.h"
 
 #include <algorithm>
+#include <array>
 
 #include "engine/graph_internals.h"
 #include "engine/hash.h"
@@ -12,6 +13,12 @@ namespace {
 
 /// Trained weights differ within this many bytes, so the rest of them stays on disk.
 constexpr std::size_t kSampledBytes = 256;
+
+/// HLO keeps among a node's attributes where it came from, which does not change what it computes.
+bool is_provenance(Symbol attribute) {
+  static const std::array kProvenance{Symbol("metadata"), Symbol("statistics"), Symbol("origin")};
+  return std::ranges::find(kProvenance, attribute) != kProvenance.end();
+}
 
 }  // namespace
 
@@ -59,7 +66,7 @@ Attributes NodeKey::telling_attributes() const {
   std::erase_if(attributes, [&](const Attribute& attribute) {
     const AttributeInfo* const declared =
         info != nullptr ? info->find_attribute(attribute.name) : nullptr;
-    if (declared == nullptr) return false;
+    if (declared == nullptr) return is_provenance(attribute.name);
     // A constant's own attributes are only one way to spell its tensor.
     return constant_ || equal(&graph_, attribute.value, declared->default_value) == Truth::True;
   });
