@@ -3,6 +3,7 @@
 #include "builtin/buffers/buffer_symbols.h"
 #include "builtin/cleanup/cleanup.h"
 #include "builtin/core/core.h"
+#include "builtin/onnx/onnx.h"
 
 namespace regraft::builtin {
 
@@ -17,6 +18,7 @@ void register_all(Registry& registry) {
   register_context(registry);
   register_cleanup(registry);
   register_buffer_symbols(registry);
+  register_onnx(registry);
 }
 
 }  // namespace regraft::builtin

@@ -242,6 +242,7 @@ Tensor transpose(const Tensor& tensor, std::span<const std::int64_t> permutation
 }
 
 Tensor broadcast_to(const Tensor& tensor, Shape shape) {
+  if (tensor.shape() == shape) return tensor;
   if (broadcast(tensor.shape(), shape) != shape) {
     throw Error(fmt::format("cannot broadcast {} to [{}]", to_string(tensor.type()),
                             fmt::join(shape, ", ")));

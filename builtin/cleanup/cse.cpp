@@ -45,9 +45,10 @@ bool is_needed_by_name(const Graph& graph, NodeId node) {
     if (graph.is_result(graph.target(edge))) return true;
   }
   const GraphInternals internals(graph);
-  // An identity is what stands in for a renamed output, and it can stand in for only one.
+  // An identity is what stands in for a renamed output, and it can stand in for only one. In
+  // place of a constant it would be work added, not saved.
   const bool has_stand_in =
-      graph.op(node) != internals.dialect().identity_op() &&
+      !graph.operands(node).empty() && graph.op(node) != internals.dialect().identity_op() &&
       (graph.outputs(node).size() == 1 || !internals.has_implicit_outputs(graph.region(node)));
   return !has_stand_in && std::ranges::any_of(graph.outputs(node), [&](ValueId value) {
     return std::ranges::any_of(graph.uses(value),

@@ -113,10 +113,12 @@ Attributes OnnxDialect::decode_attributes(const Graph& graph, NodeId node) const
   const std::string_view source = GraphInternals(graph).source(node);
   if (graph.op(node) != kInitializerOp || source.empty()) return {};
   const Field field(source);
-  const auto tensor = field.tag() == GraphField::Initializer
-                          ? decode_tensor(field.bytes(), model_.external)
-                          : decode_sparse_tensor(field.bytes(), model_.external);
-  return {{kValueAttribute, tensor ? Datum(*tensor) : Datum::unknown()}};
+  const bool is_dense = field.tag() == GraphField::Initializer;
+  const auto tensor = is_dense ? decode_tensor(field.bytes(), model_.external)
+                               : decode_sparse_tensor(field.bytes(), model_.external);
+  // Named as on a Constant node, which tells folding that the file holds less than the tensor.
+  return {{is_dense ? kValueAttribute : Symbol("sparse_value"),
+           tensor ? Datum(*tensor) : Datum::unknown()}};
 } catch (const Error& error) {
   throw Error(
       fmt::format("{}: node '{}': {}", model_.input->name(), graph.label(node), error.what()));

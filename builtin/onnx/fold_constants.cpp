@@ -1,0 +1,106 @@
+// One sweep folds whole chains, since a node's operands are folded, and its type is inferred from
+// the results, before its own turn.
+#include <algorithm>
+#include <optional>
+
+#include "builtin/onnx/growth.h"
+#include "builtin/onnx/kernels/operation.h"
+#include "builtin/onnx/passes.h"
+#include "engine/tensor_elements.h"
+
+namespace regraft::builtin::onnx {
+namespace {
+
+class Folder {
+ public:
+  explicit Folder(Pass& pass) : pass_(pass), graph_(pass.graph()) {}
+
+  void visit(NodeId node) {
+    const Kernel* const kernel = find_kernel(graph_.op(node));
+    if (kernel == nullptr || !graph_.calls(node).empty() || !graph_.output(node)) return;
+    if (kernel->compute == nullptr || !has_constant_operands(node, *kernel)) {
+      return fold_shape_value(node);
+    }
+    if (kernel->keeps_elements && forward_operand(node)) return;
+    if (const auto results = compute(node, *kernel)) replace(node, *results);
+  }
+
+ private:
+  /// Replaces a node that changes nothing by its operand, since a copy would unshare a weight.
+  bool forward_operand(NodeId node) {
+    const ValueId operand = graph_.operand(node, 0);
+    return graph_.type(graph_.output(node)) == graph_.type(operand) &&
+           pass_.apply(node, [&](Rewriter& rewriter) {
+             rewriter.rewrite({&operand, 1});
+           });
+  }
+
+  bool has_constant_operands(NodeId node, const Kernel& kernel) const {
+    const std::size_t count = std::min(graph_.operands(node).size(), kernel.operands_read);
+    for (std::size_t i = 0; i < count; ++i) {
+      const ValueId operand = graph_.operand(node, i);
+      if (operand && !graph_.constant(operand)) return false;
+    }
+    return static_cast<bool>(graph_.operand(node, 0));
+  }
+
+  /// Shape arithmetic needs no constant operands if the dims that it reads are static.
+  void fold_shape_value(NodeId node) {
+    if (graph_.outputs(node).size() != 1) return;
+    const Datum elements = shape_value(graph_, graph_.output(node));
+    if (elements.is_none() || !std::ranges::all_of(elements.as_list(), &Datum::is_number)) return;
+    const Type type = graph_.type(graph_.output(node));
+    const Tensor result = Tensor::from_ints(type.dtype(), static_shape(type), elements.as_ints());
+    if (growth().allows(node, result.byte_size())) replace(node, {result});
+  }
+
+  std::optional<std::vector<Tensor>> compute(NodeId node, const Kernel& kernel) {
+    try {
+      // Sizes are judged before any work is done, where they can be.
+      std::size_t bytes = 0;
+      for (const ValueId output : graph_.outputs(node)) {
+        const Type type = graph_.type(output);
+        if (!type.is_static()) continue;
+        bytes += element::byte_count(type.dtype(), element_count(static_shape(type)));
+        if (!growth().allows(node, bytes)) return std::nullopt;
+      }
+      std::vector<Tensor> results;
+      bytes = 0;
+      for (const ValueId output : graph_.outputs(node)) {
+        results.push_back(kernel.compute(Operation(graph_, output)));
+        bytes += results.back().byte_size();
+      }
+      if (!growth().allows(node, bytes)) return std::nullopt;
+      return results;
+    } catch (const Error&) {
+      // The node is malformed, or its result undefined: it is left for the runtime to judge.
+      return std::nullopt;
+    }
+  }
+
+  void replace(NodeId node, const std::vector<Tensor>& results) {
+    const bool is_folded = pass_.apply(node, [&](Rewriter& rewriter) {
+      std::vector<ValueId> values(results.size());
+      for (std::size_t i = 0; i < results.size(); ++i) values[i] = rewriter.constant(results[i]);
+      rewriter.rewrite(values);
+    });
+    if (!is_folded) return;
+    for (const Tensor& result : results) growth().record(result.byte_size());
+  }
+
+  /// Made on first use, since it looks at every constant and most sweeps fold nothing.
+  GrowthPolicy& growth() { return growth_ ? *growth_ : growth_.emplace(graph_); }
+
+  Pass& pass_;
+  const Graph& graph_;
+  std::optional<GrowthPolicy> growth_;
+};
+
+}  // namespace
+
+void fold_constants(Pass& pass) {
+  Folder folder(pass);
+  for_each_op(pass.graph(), [&](NodeId node) { folder.visit(node); });
+}
+
+}  // namespace regraft::builtin::onnx

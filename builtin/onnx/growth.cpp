@@ -1,0 +1,66 @@
+#include "builtin/onnx/growth.h"
+
+#include <algorithm>
+
+namespace regraft::builtin::onnx {
+namespace {
+
+/// About what a node and its names take in a file.
+constexpr std::size_t kNodeBytes = 128;
+/// Up to this many bytes of constants in all, size is of no concern.
+constexpr std::size_t kSmallModelBytes = std::size_t{32} << 10U;
+/// If every node were folded at its full allowance, the constants would grow by one part in this.
+constexpr std::size_t kGrowthDivisor = 4;
+/// A constant with more uses than this is taken to stay.
+constexpr std::size_t kMaxSharers = 64;
+
+/// The bytes that a constant takes in the file, or 0 if they are not known.
+std::size_t stored_bytes(const Graph& graph, ValueId value) {
+  static const Symbol sparse_value("sparse_value");
+  const auto tensor = graph.constant(value);
+  if (!tensor || find(graph.attributes(graph.producer(value)), sparse_value) != nullptr) return 0;
+  return tensor->byte_size();
+}
+
+bool reads_only_constants(const Graph& graph, NodeId node) {
+  return !graph.is_result(node) && std::ranges::all_of(graph.operands(node), [&](UseId use) {
+    return !graph.value(use) || graph.constant(graph.value(use));
+  });
+}
+
+}  // namespace
+
+GrowthPolicy::GrowthPolicy(const Graph& graph) : graph_(graph) {
+  for (const RegionId region : graph.regions()) {
+    for (const NodeId node : graph.nodes(region)) {
+      if (graph.operands(node).empty() && graph.output(node)) {
+        constant_bytes_ += stored_bytes(graph, graph.output(node));
+      }
+    }
+  }
+  allowance_ = constant_bytes_ / (kGrowthDivisor * std::max<std::size_t>(graph.node_count(), 1));
+}
+
+bool GrowthPolicy::allows(NodeId node, std::size_t bytes) const {
+  const std::size_t free_of_charge = kNodeBytes + allowance_;
+  return bytes <= free_of_charge || constant_bytes_ + bytes <= kSmallModelBytes ||
+         bytes <= free_of_charge + bytes_freed(node);
+}
+
+std::size_t GrowthPolicy::bytes_freed(NodeId node) const {
+  std::size_t freed = 0;
+  for (const UseId operand : graph_.operands(node)) {
+    const ValueId value = graph_.value(operand);
+    if (!value) continue;
+    // Three Slices of one weight free it together, so each is credited with a third.
+    std::size_t sharers = 0;
+    const bool will_go = std::ranges::all_of(graph_.uses(value), [&](UseId use) {
+      const NodeId user = graph_.user(use);
+      return ++sharers <= kMaxSharers && (user == node || reads_only_constants(graph_, user));
+    });
+    if (will_go) freed += stored_bytes(graph_, value) / sharers;
+  }
+  return freed;
+}
+
+}  // namespace regraft::builtin::onnx

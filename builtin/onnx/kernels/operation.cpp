@@ -1,0 +1,78 @@
+#include "builtin/onnx/kernels/operation.h"
+
+#include <algorithm>
+
+#include "engine/limits.h"
+#include "regraft/error.h"
+
+namespace regraft::builtin::onnx {
+namespace {
+
+/// Indexed by the op's symbol.
+std::vector<const Kernel*> index_kernels() {
+  std::vector<const Kernel*> index;
+  for (const auto kernels :
+       {elementwise_kernels(), layout_kernels(), indexing_kernels(), reduction_kernels()}) {
+    for (const Kernel& kernel : kernels) {
+      const std::size_t id = Symbol(kernel.op).id();
+      index.resize(std::max(index.size(), id + 1));
+      index[id] = &kernel;
+    }
+  }
+  return index;
+}
+
+}  // namespace
+
+void require(bool condition) {
+  if (!condition) throw Error("the node cannot be folded");
+}
+
+std::int64_t to_position(std::int64_t index, std::int64_t size) {
+  require(-size <= index && index < size);
+  return index < 0 ? index + size : index;
+}
+
+Tensor::Shape static_shape(Type type) {
+  require(type.is_static());
+  Tensor::Shape shape(type.dims().size());
+  std::ranges::transform(type.dims(), shape.begin(), &Dim::size);
+  return shape;
+}
+
+Tensor Operation::operand(std::size_t position) const {
+  require(has(position));
+  const auto tensor = graph_.constant(graph_.operand(node_, position));
+  require(tensor && tensor->byte_size() <= limits::kTensorBytes);
+  return *tensor;
+}
+
+bool Operation::flag(std::string_view name) const {
+  const Datum value = attribute(name);
+  return !value.is_none() && value.as_int() != 0;
+}
+
+std::size_t Operation::axis() const {
+  return to_position(attribute("axis").as_int(), std::ssize(operand(0).shape()));
+}
+
+Ints Operation::list(std::string_view name, std::size_t position) const {
+  if (has(position)) return operand(position).ints();
+  const Datum value = attribute(name);
+  return value.is_none() ? Ints() : value.as_ints();
+}
+
+std::vector<Tensor::Shape> Operation::earlier_shapes() const {
+  std::vector<Tensor::Shape> shapes(graph_.position(output_));
+  for (std::size_t i = 0; i < shapes.size(); ++i) {
+    shapes[i] = static_shape(graph_.type(graph_.output(node_, i)));
+  }
+  return shapes;
+}
+
+const Kernel* find_kernel(Symbol op) {
+  static const std::vector<const Kernel*> index = index_kernels();
+  return op.id() < index.size() ? index[op.id()] : nullptr;
+}
+
+}  // namespace regraft::builtin::onnx

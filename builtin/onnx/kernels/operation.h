@@ -1,0 +1,80 @@
+// What the kernels of constant folding are written against. A kernel throws `Error` to decline:
+// when the node is malformed, when ONNX leaves its result undefined, or when runtimes disagree.
+#pragma once
+
+#include <cstdint>
+#include <span>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "regraft/graph.h"
+
+namespace regraft::builtin::onnx {
+
+using Ints = std::vector<std::int64_t>;
+using Reals = std::vector<double>;
+
+/// Declines unless the condition holds.
+void require(bool condition);
+/// An index that may count from the back, as a position. It must be within the size.
+std::int64_t to_position(std::int64_t index, std::int64_t size);
+Tensor::Shape static_shape(Type type);
+
+/// The computation of one output of a node whose operands are constants.
+class Operation {
+ public:
+  Operation(const Graph& graph, ValueId output)
+      : graph_(graph), node_(graph.producer(output)), output_(output) {}
+
+  std::size_t operand_count() const { return graph_.operands(node_).size(); }
+  bool has(std::size_t operand) const { return static_cast<bool>(graph_.operand(node_, operand)); }
+  Tensor operand(std::size_t position) const;
+
+  /// The attribute, else its default, else `None`.
+  Datum attribute(std::string_view name) const { return graph_.attribute(node_, Symbol(name)); }
+  /// Whether an integer attribute is there and not 0.
+  bool flag(std::string_view name) const;
+  /// The `axis` attribute, as a position among the axes of the first operand.
+  std::size_t axis() const;
+  /// A list that is an attribute in old opsets and an operand in new ones. Empty if it is neither.
+  Ints list(std::string_view name, std::size_t operand) const;
+
+  // The output's type comes from inference, so no kernel works it out again.
+  DType dtype() const { return graph_.type(output_).dtype(); }
+  Tensor::Shape shape() const { return static_shape(graph_.type(output_)); }
+  /// The shapes of the outputs before this one.
+  std::vector<Tensor::Shape> earlier_shapes() const;
+  Tensor result(const Ints& elements) const {
+    return Tensor::from_ints(dtype(), shape(), elements);
+  }
+  Tensor result(const Reals& elements) const {
+    return Tensor::from_doubles(dtype(), shape(), elements);
+  }
+
+ private:
+  const Graph& graph_;
+  NodeId node_;
+  ValueId output_;
+};
+
+struct Kernel {
+  std::string_view op;
+  /// Null for an op whose result comes from its operand's shape alone.
+  Tensor (*compute)(const Operation&);
+  /// Whether a result of the first operand's type is that operand.
+  bool keeps_elements = false;
+  /// Operands after these give only a type, so they need not be constants.
+  std::size_t operands_read = SIZE_MAX;
+};
+
+/// Null for an op that is not folded. Every op that is folded is pure.
+const Kernel* find_kernel(Symbol op);
+
+// One table for each file of kernels.
+std::span<const Kernel> elementwise_kernels();
+std::span<const Kernel> layout_kernels();
+std::span<const Kernel> indexing_kernels();
+std::span<const Kernel> reduction_kernels();
+
+}  // namespace regraft::builtin::onnx

@@ -1,0 +1,44 @@
+#include "builtin/onnx/onnx.h"
+
+#include <fmt/core.h>
+
+#include "builtin/onnx/passes.h"
+#include "engine/dialect.h"
+#include "engine/graph_internals.h"
+#include "regraft/plugin.h"
+
+namespace regraft::builtin {
+namespace {
+
+template <void (*kRun)(Pass&)>
+void on_onnx(Pass& pass) {
+  if (const std::string_view dialect = pass.graph().dialect_name(); dialect != "onnx") {
+    throw Error(fmt::format("this pass is for onnx graphs, and the graph is {}", dialect));
+  }
+  kRun(pass);
+}
+
+}  // namespace
+
+Datum onnx::shape_value(const Graph& graph, ValueId value) {
+  return GraphInternals(graph).dialect().shape_value(graph, value);
+}
+
+void register_onnx(Registry& registry) {
+  registry.pass("fold_constants()",
+                "Replaces ONNX nodes whose results are the same on every run by constants, unless "
+                "that would bloat the model.",
+                [](Pass& pass) { on_onnx<onnx::fold_constants>(pass); });
+  registry.pass("lift_constants()", "Turns ONNX Constant nodes into initializers.",
+                [](Pass& pass) { on_onnx<onnx::lift_constants>(pass); });
+  registry.pass("share_shape_values()",
+                "Computes equal dims of an ONNX graph once, from the first tensor that has them.",
+                [](Pass& pass) { on_onnx<onnx::share_shape_values>(pass); });
+  registry.function(
+      "shape_value(v)",
+      "The elements of an integer scalar or vector that ONNX ops compute from shapes, "
+      "as a list of ints, named dims and unknowns; None for any other value.",
+      [](const Graph& graph, ValueId value) { return onnx::shape_value(graph, value); });
+}
+
+}  // namespace regraft::builtin
