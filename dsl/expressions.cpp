@@ -69,7 +69,7 @@ Expr ExpressionLowerer::lower(const Syntax& term) {
     case Kind::As: return refuse(term, "'as' is for patterns; name a value with 'let'");
     case Kind::Optional: return refuse(term, "'?' is for patterns; None is left out without it");
     case Kind::Splice: return refuse(term, "'*' can only stand in a list or a call");
-    case Kind::Broken: return stand_in(term);
+
     default: return refuse(term, "expected an expression");
   }
 }

@@ -270,7 +270,7 @@ void run_whole(Production production, TreeBuilder& builder) {
     case Production::Target: run(targets, builder, at); break;
     case Production::Head: run(node(Kind::List, head), builder, at); break;
     case Production::Op: run(op, builder, at); break;
-    case Production::Expectation: run(expectation, builder, at); break;
+
     case Production::Clauses:
       run(node(Kind::Block, *clause) >> must(end, "a clause", kClauses), builder, at);
       break;

@@ -26,10 +26,10 @@ enum class Production : std::uint8_t {
   Term,
   Name,
   Target,
-  Clauses,      ///< Gives a Block.
-  Head,         ///< `name(a, b)`. Gives a List of the Name and the List of parameters.
-  Op,           ///< What follows the keyword `op`.
-  Expectation,  ///< What follows the keyword `expect`. Gives an Expect.
+  Clauses,  ///< Gives a Block.
+  Head,     ///< `name(a, b)`. Gives a List of the Name and the List of parameters.
+  Op,       ///< What follows the keyword `op`.
+
 };
 
 /// Parses the whole fragment, or reports a syntax error and gives nothing.

@@ -410,7 +410,7 @@ void check_named_patterns(const Context& context) {
     if (!syntax.is(Kind::Pattern)) continue;
     check_parameters(context, syntax[1]);
     for (const Syntax& parameter : syntax[1].children) {
-      if (syntax[2].is(Kind::Broken) || syntax[2].count_mentions(parameter.text) != 0) continue;
+      if (syntax[2].count_mentions(parameter.text) != 0) continue;
       context.error(
           parameter,
           fmt::format("the pattern does not use '{}', so nothing would match it", parameter.text));

@@ -64,9 +64,7 @@ class StrategyLowerer {
     const bool called = term.is(Kind::Call);
     const Syntax& name = called ? term[0] : term;
     if (!name.is(Kind::Name)) {
-      if (!name.is(Kind::Broken)) {
-        context.error(term, "expected a rule, a pass, sequence(...), once(...) or fixpoint(...)");
-      }
+      context.error(term, "expected a rule, a pass, sequence(...), once(...) or fixpoint(...)");
       return {};
     }
     if (const auto kind = combinator(name.text); kind && called) {
