@@ -1,0 +1,47 @@
+#pragma once
+
+#include "engine/dialect.h"
+#include "formats/tf/anchors.h"
+#include "formats/tf/model.h"
+
+namespace regraft::tf {
+
+class TfDialect final : public Dialect {
+ public:
+  Model& model() { return model_; }
+  const Model& model() const { return model_; }
+
+  std::string_view name() const override { return "tf"; }
+
+  Attributes decode_attributes(const Graph& graph, NodeId node) const override;
+  std::optional<Type> declared_type(const Graph& graph, ValueId value) const override;
+  std::vector<Type> infer_types(const Graph& graph, NodeId node) const override;
+  std::optional<Tensor> constant(const Graph& graph, ValueId value) const override;
+  std::optional<bool> has_side_effects(const Graph& graph, NodeId node) const override;
+  bool is_back_edge(Symbol from_op, Symbol to_op) const override;
+
+  void complete(const Graph& graph, NodeId root, NodeSpec& spec) const override;
+  Datum convert_attribute(const Graph& graph, Symbol op, Symbol name, Datum value) const override;
+  SpecialNode constant_node(const Graph& graph, RegionId region,
+                            const Tensor& tensor) const override;
+  SpecialNode parameter_node(std::string_view name, Type type, std::size_t index) const override;
+  NodeId anchor(Context& context) const override { return anchors_.find(context); }
+  bool has_control_edges() const override { return true; }
+  bool has_devices() const override { return true; }
+  bool has_implicit_outputs() const override { return true; }
+
+  bool can_be_output(const Graph& graph, UseId result, ValueId value) const override;
+  Symbol identity_op() const override { return Symbol("Identity"); }
+
+ private:
+  /// The shapes that the node's attributes state, one per output as far as they go.
+  List stated_shapes(const Graph& graph, NodeId node) const;
+
+  Model model_;
+  mutable Anchors anchors_;
+};
+
+/// `shape` is an attribute's value. Anything that is no shape gives an unknown rank.
+Type tensor_type(DType dtype, const Datum& shape);
+
+}  // namespace regraft::tf

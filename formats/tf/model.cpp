@@ -1,0 +1,36 @@
+#include "formats/tf/model.h"
+
+#include <array>
+
+#include "engine/graph_internals.h"
+#include "formats/tf/dialect.h"
+
+namespace regraft::tf {
+
+std::string_view message_name(Container container) {
+  constexpr std::array kNames = {"GraphDef", "MetaGraphDef", "SavedModel"};
+  return kNames[static_cast<std::size_t>(container)];
+}
+
+const OpInfo* Model::signature(const Graph& graph, Symbol op) const {
+  if (const auto found = functions.find(op); found != functions.end()) return &found->second;
+  const OpInfo* const listed = GraphInternals(graph).op_info(op);
+  if (listed != nullptr && listed->has_signature) return listed;
+  const auto found = described_ops.find(op);
+  return found != described_ops.end() ? &found->second : nullptr;
+}
+
+Symbol Model::attribute_kind(const Graph& graph, Symbol op, Symbol attribute) const {
+  static const Symbol kOutputShapes("_output_shapes");
+  if (attribute == kOutputShapes) return Symbol("shapes");
+  const OpInfo* info = signature(graph, op);
+  if (info == nullptr) info = GraphInternals(graph).op_info(op);
+  const AttributeInfo* const declared = info != nullptr ? info->find_attribute(attribute) : nullptr;
+  return declared != nullptr ? declared->kind : Symbol();
+}
+
+const Model& model_of(const Graph& graph) {
+  return static_cast<const TfDialect&>(GraphInternals(graph).dialect()).model();
+}
+
+}  // namespace regraft::tf

@@ -1,0 +1,108 @@
+// Tells from names and first bytes which message a file holds, or should hold.
+
+#include "formats/tf/tf.h"
+
+#include <algorithm>
+#include <cctype>
+
+#include "formats/tf/reader.h"
+#include "formats/tf/saved_model.h"
+#include "formats/tf/text.h"
+#include "formats/tf/writer.h"
+
+namespace regraft::tf {
+namespace {
+
+namespace fs = std::filesystem;
+
+std::string lower_case(const fs::path& path) {
+  std::string text = path.string();
+  std::ranges::transform(text, text.begin(), [](unsigned char c) { return std::tolower(c); });
+  return text;
+}
+
+/// As in "saved_model.pb", "m.meta" and "m.meta.pbtxt".
+Container container_named(const fs::path& path) {
+  const std::string stem = lower_case(path.stem());
+  if (stem.ends_with("saved_model")) return Container::SavedModel;
+  const bool is_meta = stem.ends_with(".meta") || lower_case(path.extension()) == ".meta";
+  return is_meta ? Container::MetaGraphDef : Container::GraphDef;
+}
+
+Container binary_container(const Input& input) {
+  // The tags of a SavedModel's version and of a GraphDef's node, which come first.
+  constexpr char kVersionTag = 0x08;
+  constexpr char kNodeTag = 0x0a;
+  if (input.bytes().starts_with(kVersionTag)) return Container::SavedModel;
+  const Container named = container_named(input.path());
+  const bool is_misnamed = named == Container::SavedModel && input.bytes().starts_with(kNodeTag);
+  return is_misnamed ? Container::GraphDef : named;
+}
+
+std::unique_ptr<Graph> read_binary(std::shared_ptr<const Input> input, const ReadOptions& options) {
+  const Container container = binary_container(*input);
+  return read_model(std::move(input), container, false, options);
+}
+
+std::unique_ptr<Graph> read_text(std::shared_ptr<const Input> input, const ReadOptions& options) {
+  const Container container = text_container(input->text());
+  return read_model(std::move(input), container, true, options);
+}
+
+std::unique_ptr<Graph> read_meta(std::shared_ptr<const Input> input, const ReadOptions& options) {
+  return read_model(std::move(input), Container::MetaGraphDef, false, options);
+}
+
+std::unique_ptr<Graph> read_saved_model(std::shared_ptr<const Input> input,
+                                        const ReadOptions& options) {
+  const bool is_text = lower_case(input->path().extension()) == ".pbtxt";
+  return read_model(std::move(input), Container::SavedModel, is_text, options);
+}
+
+/// The output's name says which message it gets, unless the input's name did not say either.
+void write_file(const Graph& graph, bool as_text, Output& output) {
+  const Model& model = model_of(graph);
+  const Container named = container_named(output.path());
+  const bool names_tell =
+      model.input && !output.path().empty() &&
+      (named != Container::GraphDef || container_named(model.input->path()) == model.container);
+  write_model(graph, names_tell ? std::min(named, model.container) : model.container, as_text,
+              output);
+}
+
+void write_binary(const Graph& graph, Output& output) { write_file(graph, false, output); }
+void write_text(const Graph& graph, Output& output) { write_file(graph, true, output); }
+void write_meta(const Graph& graph, Output& output) {
+  write_model(graph, Container::MetaGraphDef, false, output);
+}
+
+void write_saved_model(const Graph& graph, Output& output) {
+  const fs::path& path = output.path();
+  const std::string extension = lower_case(path.extension());
+  const bool is_folder = !path.empty() && extension != ".pb" && extension != ".pbtxt";
+  write_model(graph, Container::SavedModel, extension == ".pbtxt",
+              is_folder ? output.companion(path / "saved_model.pb") : output);
+
+  const Input& input = *model_of(graph).input;
+  if (input.path().stem() == "saved_model" && (is_folder || path.stem() == "saved_model")) {
+    const fs::path folder = is_folder ? path : path.has_parent_path() ? path.parent_path() : ".";
+    copy_saved_model_files(input, folder, graph.revision() != 0, output);
+  }
+}
+
+std::unique_ptr<Graph> create(const ReadOptions& options, std::optional<int> /*opset*/) {
+  return create_model(options);
+}
+
+}  // namespace
+
+std::vector<Format> formats() {
+  return {
+      {"pb", "tf", {".pb"}, read_binary, write_binary, create},
+      {"pbtxt", "tf", {".pbtxt"}, read_text, write_text, create},
+      {"meta", "tf", {".meta"}, read_meta, write_meta, create},
+      {"savedmodel", "tf", {}, read_saved_model, write_saved_model, create},
+  };
+}
+
+}  // namespace regraft::tf

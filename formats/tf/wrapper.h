@@ -1,0 +1,23 @@
+#pragma once
+
+#include <string_view>
+#include <vector>
+
+namespace regraft::tf {
+
+/// What the rest of a MetaGraphDef says about its graph.
+struct Wrapper {
+  /// Names of tensors and nodes that it refers to. Some may name nothing in the graph.
+  std::vector<std::string_view> mentioned;
+  /// Those that the caller feeds.
+  std::vector<std::string_view> fed;
+  /// The OpDefs of the ops that the graph uses.
+  std::vector<std::string_view> op_defs;
+};
+
+Wrapper read_wrapper(std::string_view meta_graph_def);
+
+/// "n" for "n", "n:1" and "^n".
+std::string_view node_name_in(std::string_view tensor);
+
+}  // namespace regraft::tf
