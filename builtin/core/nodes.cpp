@@ -127,9 +127,21 @@ Datum is_output(const Graph& graph, const Datum& datum) {
 
 Datum has_side_effects(const Graph& graph, NodeId node) { return graph.has_side_effects(node); }
 
+Datum rebuild(Context& context, NodeId node, const Attributes& changes) {
+  const Graph& graph = context.graph();
+  NodeSpec spec{.op = graph.op(node), .attributes = graph.attributes(node)};
+  for (const UseId use : graph.operands(node)) spec.operands.push_back(graph.value(use));
+  for (const Attribute& change : changes) assign(spec.attributes, change.name, change.value);
+  spec.types.resize(graph.outputs(node).size());
+  return context.build(std::move(spec));
+}
+
 }  // namespace
 
 void register_nodes(Registry& registry) {
+  registry.function("rebuild(n, attrs)",
+                    "Builds a node like this one, of whatever op, with these attributes changed.",
+                    rebuild);
   registry.function("name(n)", "The name of a node (else of its first output) or a function.",
                     name);
   registry.function("value_name(v)", "A value's own name, as ONNX gives it.", value_name);

@@ -73,6 +73,8 @@ struct Model {
   DimNames input_dims;
   /// Values in subgraphs that share a name with one further out.
   std::vector<ValueId> shadowing;
+  /// Whether the model holds graphs that are only copied, such as those for training.
+  bool has_opaque_graphs = false;
   /// Whether a test builds the graph, so that no file names its inputs and outputs.
   bool is_blank = false;
 };

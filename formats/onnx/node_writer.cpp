@@ -77,7 +77,8 @@ void NodeWriter::add_constant(Message& into, std::uint32_t tag, NodeId initializ
   message.add_string(NodeField::Output, names_.of(graph_.output(initializer)));
   message.add_string(NodeField::OpType, kConstantOp.str());
   for (const Attribute& attribute : graph_.attributes(initializer)) {
-    message.add_message(NodeField::Attribute, attributes_.encode(kConstantOp, attribute));
+    message.add_message(NodeField::Attribute,
+                        attributes_.encode(kConstantOp, {kValueAttribute, attribute.value}));
   }
   into.add_message(tag, std::move(message));
 }

@@ -80,6 +80,7 @@ RegionId declare_function(Graph& graph, Model& model, std::string_view function_
       case FunctionField::OpsetImport: add_import(body.opsets, field.bytes()); break;
       case FunctionField::AttributeDefault:
         locate_tensors(Holder::Attribute, field.bytes(), model.external);
+        model.has_opaque_graphs |= !find_bytes(field.bytes(), AttributeField::Graph).empty();
         break;
       default: break;
     }
@@ -95,6 +96,7 @@ RegionId declare_function(Graph& graph, Model& model, std::string_view function_
 
 void read_model(Graph& graph, Model& model, const ReadOptions& options) {
   const Parts parts = read_header(model);
+  model.has_opaque_graphs = !parts.training.empty();
   OutsideUses uses{.kept = options.keep};
   for (const std::string_view training : parts.training) {
     // This also bounds the depth of the walk for names.

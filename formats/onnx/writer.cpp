@@ -5,6 +5,7 @@
 
 #include "engine/graph_internals.h"
 #include "engine/op_table.h"
+#include "formats/onnx/abandoned.h"
 #include "formats/onnx/body_writer.h"
 #include "formats/onnx/dialect.h"
 
@@ -17,7 +18,7 @@ constexpr std::size_t kLargestModel = std::size_t{INT_MAX} - (std::size_t{16} <<
 class ModelWriter {
  public:
   ModelWriter(const Graph& graph, const Model& model, TensorWriter& tensors)
-      : graph_(graph), model_(model), tensors_(tensors) {}
+      : graph_(graph), model_(model), tensors_(tensors), abandoned_(find_abandoned(graph, model)) {}
 
   Message encode() {
     Message message;
@@ -26,7 +27,7 @@ class ModelWriter {
       RegionId region;
       if (field.tag() == ModelField::Graph) region = graph_.main_region();
       if (field.tag() == ModelField::Function) region = model_.functions[next_function++];
-      if (region && !GraphInternals(graph_).is_live(region)) continue;
+      if (abandoned_.functions.contains(region) || is_abandoned_import(field)) continue;
       if (region && (model_.is_blank || GraphInternals(graph_).is_changed(region))) {
         message.add_message(field.tag(), encode_body(region));
       } else {
@@ -41,6 +42,11 @@ class ModelWriter {
   }
 
  private:
+  bool is_abandoned_import(const Field& field) const {
+    return field.tag() == ModelField::OpsetImport &&
+           abandoned_.domains.contains(find_bytes(field.bytes(), OpsetField::Domain));
+  }
+
   Message encode_body(RegionId region) {
     if (!bodies_) bodies_.emplace(graph_, model_, tensors_);
     Message message = bodies_->encode(region);
@@ -76,6 +82,7 @@ class ModelWriter {
   const Graph& graph_;
   const Model& model_;
   TensorWriter& tensors_;
+  Abandoned abandoned_;
   /// Not made for a plain copy.
   std::optional<BodyWriter> bodies_;
   Opsets new_imports_;
