@@ -1,0 +1,213 @@
+#include "formats/hlo/dialect.h"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <array>
+
+#include "engine/graph_internals.h"
+#include "engine/op_table.h"
+#include "formats/hlo/attributes.h"
+#include "formats/hlo/literals.h"
+
+namespace regraft::hlo {
+namespace {
+
+using Kind = Datum::Kind;
+
+struct Symbols {
+  Symbol constant{"Constant"};
+  Symbol parameter{"Parameter"};
+  Symbol literal{kLiteral};
+  Symbol parameter_number{kParameterNumber};
+  std::array<Symbol, 3> provenance{Symbol("metadata"), Symbol("frontend_attributes"),
+                                   Symbol("statistics")};
+  // Facts of the op table.
+  Symbol effects_if{"effects_if"};
+  Symbol elementwise{"elementwise"};
+  Symbol returns_callee{"returns_callee"};
+};
+
+const Symbols& symbols() {
+  static const Symbols instance;
+  return instance;
+}
+
+bool states(const Graph& graph, Symbol op, Symbol fact) {
+  const OpInfo* const info = GraphInternals(graph).op_info(op);
+  return info != nullptr && info->find_fact(fact) != nullptr;
+}
+
+bool names_computations(Syntax syntax) {
+  return syntax == Syntax::Computation || syntax == Syntax::Computations;
+}
+
+/// A computation may be given as itself, as `func(name)` or by its name.
+Datum to_computation(const Graph& graph, const Datum& value) {
+  if (value.is(Kind::Region)) return value.as_region();
+  const std::string& name = value.is(Kind::Function) ? value.as_function().name : value.as_string();
+  const RegionId region = graph.find_function(name);
+  if (!region) throw Error(fmt::format("the module has no computation '{}'", name));
+  return region;
+}
+
+Datum to_computations(const Graph& graph, const Datum& values) {
+  List regions = values.as_list();
+  for (Datum& region : regions) region = to_computation(graph, region);
+  return regions;
+}
+
+/// HLO has no implicit broadcast, so `Multiply(x, 2.0)` is valid only for a scalar `x`.
+void require_equal_dims(const Graph& graph, const NodeSpec& spec) {
+  for (std::size_t i = 1; i < spec.operands.size(); ++i) {
+    if (!spec.operands[0] || !spec.operands[i]) continue;
+    const Type first = graph.type(spec.operands[0]);
+    const Type other = graph.type(spec.operands[i]);
+    if (first.is_static() && other.is_static() && !std::ranges::equal(first.dims(), other.dims())) {
+      throw Skip(fmt::format("{} would take {} and {}, but HLO broadcasts only with Broadcast",
+                             spec.op.str(), to_string(first), to_string(other)));
+    }
+  }
+}
+
+}  // namespace
+
+std::string_view payload_key(std::string_view opcode) {
+  if (opcode == "parameter") return kParameterNumber;
+  return opcode == "constant" ? kLiteral : "";
+}
+
+const Module& HloDialect::module_of(const Graph& graph) {
+  return dynamic_cast<const HloDialect&>(GraphInternals(graph).dialect()).module_;
+}
+
+Datum HloDialect::decode(const Graph& graph, const AttributeText& attribute) const {
+  const Syntax syntax = syntax_of(attribute.key);
+  if (names_computations(syntax)) {
+    const Datum regions =
+        to_computations(graph, Datum::list_of(read_names(Scanner(attribute.value))));
+    return syntax == Syntax::Computation ? regions.as_list().front() : regions;
+  }
+  if (syntax != Syntax::ReplicaGroups) return decode_value(syntax, attribute.value);
+  Datum& groups = replica_groups_[attribute.value];
+  if (groups.is_none()) groups = decode_value(syntax, attribute.value);
+  return groups;
+}
+
+Datum HloDialect::decode_payload(const InstructionText& instruction) const {
+  Scanner scanner = module_.scan(instruction.payload);
+  if (instruction.opcode == "parameter") return scanner.count("a parameter's number");
+  if (auto tensor = read_literal(scanner, instruction.payload, instruction.type)) return *tensor;
+  // The name keeps two constants whose elements were left out from being equal.
+  if (is_elided(instruction.payload)) return fmt::format("{{...}} of {}", instruction.name);
+  return instruction.payload;
+}
+
+Attributes HloDialect::decode_attributes(const Graph& graph, NodeId node) const {
+  const GraphInternals internals(graph);
+  if (internals.source(node).empty()) return {};
+  Scanner scanner = module_.scan(internals.source(node));
+  InstructionText instruction;
+  instruction.read(scanner);
+
+  Attributes attributes;
+  attributes.reserve(instruction.attributes.size() + 1);
+  const auto add = [&](std::string_view key, std::string_view text, Datum value) {
+    const Symbol name(key);
+    attributes.push_back({name, std::move(value).spelled(internals.add_spelling(name, text))});
+  };
+  if (const std::string_view key = payload_key(instruction.opcode); !key.empty()) {
+    add(key, instruction.payload, decode_payload(instruction));
+  }
+  for (const AttributeText& attribute : instruction.attributes) {
+    if (attribute.key == kControlPredecessors) continue;
+    add(attribute.key, attribute.value, decode(graph, attribute));
+  }
+  return attributes;
+}
+
+std::vector<Type> HloDialect::infer_types(const Graph& graph, NodeId node) const {
+  const Datum callee = graph.fact(node, symbols().returns_callee);
+  if (!callee.is(Kind::Region)) return {};
+  const ValueId root = graph.operand(graph.result(callee.as_region()), 0);
+  return {root ? graph.type(root) : Type()};
+}
+
+std::optional<Tensor> HloDialect::constant(const Graph& graph, ValueId value) const {
+  const NodeId node = graph.producer(value);
+  if (graph.op(node) != symbols().constant) return std::nullopt;
+  const Datum literal = graph.attribute(node, symbols().literal);
+  return literal.is(Kind::Tensor) ? std::optional(literal.as_tensor()) : std::nullopt;
+}
+
+std::optional<bool> HloDialect::has_side_effects(const Graph& graph, NodeId node) const {
+  const Datum verdict = graph.fact(node, symbols().effects_if);
+  if (verdict.is_none()) return std::nullopt;
+  return !verdict.is(Kind::Bool) || verdict.as_bool();
+}
+
+Datum HloDialect::module_attribute(std::string_view key) const {
+  const auto found = std::ranges::find(module_.settings, key, &AttributeText::key);
+  if (found == module_.settings.end()) return {};
+  const Syntax syntax = syntax_of(key);
+  return decode_value(syntax == Syntax::Raw ? syntax : Syntax::Plain, found->value);
+}
+
+void HloDialect::complete(const Graph& graph, NodeId root, NodeSpec& spec) const {
+  if (spec.types.size() > 1) {
+    throw Error("an HLO instruction has one output; for several, give @type=tuple([...])");
+  }
+  spec.types.resize(1);
+  if (!root) return;
+
+  if (spec.op == symbols().parameter) throw Error("a rule cannot add a parameter");
+  if (module_.input && states(graph, spec.op, symbols().elementwise))
+    require_equal_dims(graph, spec);
+  for (const Symbol name : symbols().provenance) {
+    const Datum* const value = find(graph.attributes(root), name);
+    if (value != nullptr && find(spec.attributes, name) == nullptr) {
+      spec.attributes.push_back({name, *value});
+    }
+  }
+}
+
+Datum HloDialect::convert_attribute(const Graph& graph, Symbol /*op*/, Symbol name,
+                                    Datum value) const {
+  if (value.spelling() && GraphInternals(graph).spelling(value.spelling()).attribute == name) {
+    return value;
+  }
+  value = std::move(value).spelled({});
+  try {
+    if (name.empty() || Scanner(name.str()).word() != name.str() ||
+        name.str() == kControlPredecessors) {
+      throw Error("a rule cannot give an instruction an attribute of this name");
+    }
+    const Syntax syntax = syntax_of(name.str());
+    if (syntax == Syntax::Computation) return to_computation(graph, value);
+    if (syntax == Syntax::Computations) return to_computations(graph, value);
+    if (syntax == Syntax::Float) return Datum::single(static_cast<float>(value.as_float()));
+    if (value.is(Kind::Tensor) && name == symbols().literal) return value;
+    // Printing now reports a bad value at the rule that gave it, and not when the file is written.
+    std::string text;
+    print_value(text, name.str(), value);
+    return value;
+  } catch (const Error& error) {
+    throw Error(fmt::format("attribute '{}': {}", name.str(), error.what()));
+  }
+}
+
+SpecialNode HloDialect::constant_node(const Graph& /*graph*/, RegionId /*region*/,
+                                      const Tensor& tensor) const {
+  return {{.op = symbols().constant,
+           .attributes = {{symbols().literal, tensor}},
+           .types = {tensor.type()}}};
+}
+
+SpecialNode HloDialect::parameter_node(std::string_view name, Type type, std::size_t index) const {
+  return {{.op = symbols().parameter,
+           .attributes = {{symbols().parameter_number, index}},
+           .types = {type},
+           .name = std::string(name)}};
+}
+
+}  // namespace regraft::hlo

@@ -1,0 +1,28 @@
+#include "formats/hlo/hlo.h"
+
+#include "engine/graph_editor.h"
+#include "formats/hlo/dialect.h"
+#include "formats/hlo/reader.h"
+#include "formats/hlo/writer.h"
+
+namespace regraft::hlo {
+namespace {
+
+std::unique_ptr<Graph> create_module(const ReadOptions& options, std::optional<int> /*opset*/) {
+  auto graph = std::make_unique<Graph>(std::make_unique<HloDialect>(), options.ops);
+  GraphEditor(*graph).add_region("main");
+  return graph;
+}
+
+}  // namespace
+
+std::vector<Format> formats() {
+  return {{.name = "hlo",
+           .dialect = "hlo",
+           .extensions = {".hlo", ".txt"},
+           .read = read_module,
+           .write = write_module,
+           .create = create_module}};
+}
+
+}  // namespace regraft::hlo

@@ -1,0 +1,44 @@
+#pragma once
+
+#include <memory>
+#include <string_view>
+#include <vector>
+
+#include "formats/hlo/instruction.h"
+#include "formats/input.h"
+#include "regraft/ids.h"
+
+namespace regraft::hlo {
+
+/// The text of a computation. Its parts and its instructions' sources follow each other without a
+/// gap, each with the white space and comments before it.
+struct Computation {
+  /// To the end of the name.
+  std::string_view head;
+  /// Empty in the short form.
+  std::string_view signature;
+  /// To the opening brace and the comments on its line.
+  std::string_view opening;
+  /// From after the last instruction to the closing brace and its attributes.
+  std::string_view tail;
+  NodeId root;
+  bool has_root_keyword = false;
+  /// Whether its name is written with `%`.
+  bool has_percent = false;
+};
+
+/// What the graph does not hold of a module's text. It is empty for a graph that a test builds.
+struct Module {
+  Scanner scan(std::string_view part) const { return {input->name(), text, part}; }
+
+  std::shared_ptr<const Input> input;
+  std::string_view text;
+  /// The header and the stack-frame tables.
+  std::string_view prologue;
+  std::vector<AttributeText> settings;
+  /// By the index of their regions.
+  std::vector<Computation> computations;
+  std::string_view epilogue;
+};
+
+}  // namespace regraft::hlo

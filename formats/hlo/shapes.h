@@ -1,0 +1,23 @@
+#pragma once
+
+#include <string>
+
+#include "formats/hlo/scanner.h"
+#include "regraft/type.h"
+
+namespace regraft::hlo {
+
+/// Whether a shape is next, and not a name.
+bool at_shape(Scanner scanner);
+/// A layout that is spelt out but is the default one gives the same type as none.
+Type read_shape(Scanner& scanner);
+
+/// Whether XLA takes one for the other: layouts do not count, nor whether a size is a bound.
+bool are_compatible(Type a, Type b);
+
+enum class Layouts : bool { Omit, Print };
+/// Throws `Error` for a type that HLO cannot spell.
+void print_shape(std::string& out, Type type, Layouts layouts = Layouts::Print);
+std::string shape_text(Type type, Layouts layouts = Layouts::Print);
+
+}  // namespace regraft::hlo
