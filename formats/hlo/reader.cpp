@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <memory_resource>
 #include <unordered_map>
+#include <utility>
 
 #include "engine/graph_editor.h"
 #include "engine/source.h"

@@ -1,0 +1,29 @@
+import os
+from pathlib import Path
+
+import pytest
+from regraft._verify.hlo_module import canonical
+
+from tests.conformance.xla.oracle import require_equal
+from tests.support import regraft
+
+FOLDERS = [Path(__file__).parent / "cases/roundtrip", os.environ.get("REGRAFT_HLO_CORPUS")]
+MODULES = [path for folder in FOLDERS if folder for path in sorted(Path(folder).glob("*.hlo"))]
+each_module = pytest.mark.parametrize("source", MODULES, ids=lambda path: path.name)
+
+
+@each_module
+def test_a_copy_is_exact(source, tmp_path):
+    regraft("apply", source, "-o", tmp_path / "copy.hlo")
+    assert (tmp_path / "copy.hlo").read_bytes() == source.read_bytes()
+
+
+@each_module
+def test_reprinting_every_instruction_keeps_the_module(source, tmp_path):
+    """Setting an attribute and removing it again sends each instruction through the printer."""
+    output = tmp_path / "out.hlo"
+    mark, unmark = (f"match _(*_) as n set n.mark = {value}" for value in (1, None))
+    regraft("apply", "-e", mark, source, "-o", output)
+    assert ", mark=1" in output.read_text()
+    regraft("apply", "-e", unmark, output, "-o", output)
+    require_equal("the module", canonical(source.read_text()), canonical(output.read_text()))
