@@ -4,6 +4,7 @@
 #include "builtin/cleanup/cleanup.h"
 #include "builtin/core/core.h"
 #include "builtin/onnx/onnx.h"
+#include "builtin/tf/tf.h"
 
 namespace regraft::builtin {
 
@@ -18,6 +19,8 @@ void register_all(Registry& registry) {
   register_context(registry);
   register_cleanup(registry);
   register_buffer_symbols(registry);
+  register_collective_order(registry);
+  register_partition(registry);
   register_onnx(registry);
 }
 

@@ -57,6 +57,8 @@ Datum inputs(const Graph& graph, NodeId node) {
   return values;
 }
 
+Datum input_edges(const Graph& graph, NodeId node) { return Datum::list_of(graph.operands(node)); }
+
 Datum outputs(const Graph& graph, NodeId node) { return Datum::list_of(graph.outputs(node)); }
 
 /// Outputs that were only guessed are no edges of the user's graph.
@@ -149,6 +151,7 @@ void register_nodes(Registry& registry) {
   registry.function("attrs(n)", "A dict of the attributes that are present.", attributes);
   registry.function("device(n)", "The device of a node, or of an edge's consumer.", device);
   registry.function("inputs(n)", "A node's operands; an omitted one is None.", inputs);
+  registry.function("input_edges(n)", "The data edges into a node.", input_edges);
   registry.function("outputs(n)", "A node's outputs.", outputs);
   registry.function("producer(v)", "The node that a value or an edge comes from.", producer);
   registry.function("consumer(edge)", "The node that an edge goes to.", consumer);
