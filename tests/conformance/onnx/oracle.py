@@ -225,7 +225,9 @@ def check_metadata(old: onnx.ModelProto, new: onnx.ModelProto) -> None:
     for opset in old.opset_import:
         domain = opset.domain or "ai.onnx"
         if versions.get(domain, opset.version) != opset.version:
-            raise WrongModel("metadata", f"{domain} opset {opset.version} became {versions[domain]}")
+            raise WrongModel(
+                "metadata", f"{domain} opset {opset.version} became {versions[domain]}"
+            )
     if old.graph.name != new.graph.name:
         raise WrongModel("metadata", f"graph name {old.graph.name!r} became {new.graph.name!r}")
     if unknown_fields(old) != unknown_fields(new):

@@ -1,0 +1,19 @@
+"""Every test of a shipped rule passes, and its graphs compute the same in onnxruntime."""
+
+import pytest
+
+from tests.conformance.onnx.oracle import assert_same_values, checker_complaint
+from tests.support import ROOT, regraft
+
+TESTED = [path for path in (ROOT / "rules/onnx").glob("*.graft") if "\ntest " in path.read_text()]
+
+
+@pytest.mark.parametrize("rules", sorted(TESTED), ids=lambda path: path.stem)
+def test_rules_keep_values(rules, tmp_path):
+    assert "no test fires" not in regraft("test", rules, "--emit", tmp_path).stdout
+    befores = sorted(tmp_path.glob("*.before.onnx"))
+    assert befores
+    for before in befores:
+        after = before.with_name(before.name.replace(".before.", ".after."))
+        assert checker_complaint(after) is None, after.name
+        assert_same_values(before, after)
