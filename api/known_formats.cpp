@@ -76,7 +76,11 @@ const Format& input_format(const fs::path& path, std::string_view name) {
 }
 
 fs::path file_to_read(const fs::path& path) {
-  return is_folder(path) ? path / kSavedModelFile : path;
+  if (!is_folder(path)) return path;
+  const fs::path binary = path / kSavedModelFile;
+  const fs::path text = fs::path(binary).replace_extension(".pbtxt");
+  std::error_code ignored;
+  return fs::exists(text, ignored) && !fs::exists(binary, ignored) ? text : binary;
 }
 
 const Format& usual_format(std::string_view dialect) {

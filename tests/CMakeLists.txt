@@ -14,3 +14,5 @@ foreach(source IN LISTS all_sources)
   endif()
   target_sources(${target} PRIVATE ${source})
 endforeach()
+
+add_subdirectory(plugin)
