@@ -5,7 +5,7 @@ project(
   DESCRIPTION "Declarative rewrites for machine-learning graphs"
   LANGUAGES CXX)
 
-option(REGRAFT_BUILD_TESTS "Build the tests" ${PROJECT_IS_TOP_LEVEL})
+option(REGRAFT_BUILD_TESTS "Build the tests and the examples" ${PROJECT_IS_TOP_LEVEL})
 
 if(PROJECT_IS_TOP_LEVEL AND NOT CMAKE_BUILD_TYPE)
   set(CMAKE_BUILD_TYPE Release CACHE STRING "Kind of build" FORCE)
@@ -28,6 +28,7 @@ target_compile_features(regraft PUBLIC cxx_std_20)
 target_include_directories(regraft PUBLIC $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/engine/include>
                                           $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/api/include>)
 target_link_options(regraft PRIVATE LINKER:-Bsymbolic-functions)
+set_target_properties(regraft PROPERTIES SOVERSION ${PROJECT_VERSION_MAJOR}.${PROJECT_VERSION_MINOR})
 
 add_subdirectory(engine)
 add_subdirectory(dsl)
@@ -35,8 +36,17 @@ add_subdirectory(builtin)
 add_subdirectory(formats)
 add_subdirectory(api)
 add_subdirectory(cli)
+add_executable(regraft::cli ALIAS regraft_cli)
+
+include(cmake/Install.cmake)
+if(PROJECT_IS_TOP_LEVEL AND SKBUILD)
+  add_subdirectory(python)
+elseif(PROJECT_IS_TOP_LEVEL)
+  include(cmake/Package.cmake)
+endif()
 
 if(REGRAFT_BUILD_TESTS)
   enable_testing()
+  add_subdirectory(examples/embed)
   add_subdirectory(tests)
 endif()

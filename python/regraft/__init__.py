@@ -1,6 +1,21 @@
 """Declarative rewrites for XLA HLO, TensorFlow GraphDefs and ONNX."""
 
+from regraft import jax
+from regraft._api import Match, Report, Rules, apply, find, load, load_plugin
 from regraft._errors import Error
 from regraft._verify import Difference, Verification, verify
 
-__all__ = ["Difference", "Error", "Verification", "verify"]
+__all__ = [
+    "Difference",
+    "Error",
+    "Match",
+    "Report",
+    "Rules",
+    "Verification",
+    "apply",
+    "find",
+    "jax",
+    "load",
+    "load_plugin",
+    "verify",
+]

@@ -21,9 +21,10 @@ Graph = str | os.PathLike[str] | bytes | Message
 _MESSAGE_FORMATS = {"ModelProto": "onnx", "GraphDef": "pb", "MetaGraphDef": "meta"}
 
 
-def is_text(graph: str) -> bool:
+def is_text(string: str) -> bool:
     """Whether a string is the text of a graph or of rules, and not the name of a file."""
-    return "{" in graph and any(map(str.isspace, graph)) and not os.path.exists(graph)
+    looks_like_text = "\n" in string or string.startswith("dialect ") or "{" in string
+    return looks_like_text and not os.path.exists(string)
 
 
 def unpack(graph: Graph, format: str | None) -> tuple[Path | bytes, str | None]:

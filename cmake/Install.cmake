@@ -1,0 +1,30 @@
+# What `cmake --install` gives. The tree can be moved: every path in it is relative.
+include(GNUInstallDirs)
+include(CMakePackageConfigHelpers)
+
+file(RELATIVE_PATH library_from_program ${CMAKE_INSTALL_FULL_BINDIR} ${CMAKE_INSTALL_FULL_LIBDIR})
+set_target_properties(regraft_cli PROPERTIES INSTALL_RPATH $ORIGIN/${library_from_program}
+                                             EXPORT_NAME cli)
+install(
+  TARGETS regraft regraft_cli
+  EXPORT regraft
+  RUNTIME COMPONENT runtime
+  LIBRARY COMPONENT runtime NAMELINK_COMPONENT development
+  INCLUDES DESTINATION ${CMAKE_INSTALL_INCLUDEDIR})
+
+# The library holds its own copy of the rules. These are for people to read and to start from.
+install(DIRECTORY rules DESTINATION ${CMAKE_INSTALL_DATADIR}/regraft COMPONENT rules)
+
+install(DIRECTORY api/include/ engine/include/ TYPE INCLUDE COMPONENT development)
+
+# The public headers include only the standard library, so the package has no dependencies to find.
+set(package_folder ${CMAKE_INSTALL_LIBDIR}/cmake/regraft)
+install(
+  EXPORT regraft
+  NAMESPACE regraft::
+  FILE regraftConfig.cmake
+  DESTINATION ${package_folder}
+  COMPONENT development)
+write_basic_package_version_file(regraftConfigVersion.cmake COMPATIBILITY SameMinorVersion)
+install(FILES ${PROJECT_BINARY_DIR}/regraftConfigVersion.cmake DESTINATION ${package_folder}
+        COMPONENT development)

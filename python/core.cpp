@@ -1,0 +1,124 @@
+// The native half of the Python package. regraft/_api.py gives it its public form.
+
+#include <nanobind/nanobind.h>
+#include <nanobind/stl/filesystem.h>
+#include <nanobind/stl/pair.h>
+#include <nanobind/stl/string.h>
+#include <nanobind/stl/vector.h>
+#include <regraft/regraft.h>
+
+namespace nb = nanobind;
+
+namespace regraft::python {
+namespace {
+
+using Strings = std::vector<std::string>;
+using WithoutLock = nb::call_guard<nb::gil_scoped_release>;
+
+/// A graph's names and strings need not be UTF-8.
+nb::object to_str(std::string_view text) {
+  return nb::steal(
+      PyUnicode_DecodeUTF8(text.data(), static_cast<Py_ssize_t>(text.size()), "backslashreplace"));
+}
+
+nb::object to_object(const Datum& datum) {
+  switch (datum.kind()) {
+    case Datum::Kind::Bool: return nb::cast(datum.as_bool());
+    case Datum::Kind::Int: return nb::cast(datum.as_int());
+    case Datum::Kind::Float: return nb::cast(datum.as_float());
+    case Datum::Kind::String: return to_str(datum.as_string());
+    case Datum::Kind::List: {
+      nb::list list;
+      for (const Datum& element : datum.as_list()) list.append(to_object(element));
+      return list;
+    }
+    case Datum::Kind::Dict: {
+      nb::dict dict;
+      for (const Attribute& entry : datum.as_dict()) {
+        dict[to_str(entry.name.str())] = to_object(entry.value);
+      }
+      return dict;
+    }
+    default: return nb::none();
+  }
+}
+
+template <class Work>
+auto without_lock(const Work& work) {
+  const nb::gil_scoped_release release;
+  return work();
+}
+
+Model read_model(const std::filesystem::path& path, std::string format, Strings keep) {
+  return Model::read(path, {std::move(format), std::move(keep)});
+}
+
+Model parse_model(const nb::bytes& data, std::string format, Strings keep) {
+  std::string bytes(data.c_str(), data.size());
+  return without_lock([&] {
+    return Model::from_bytes(std::move(bytes), {std::move(format), std::move(keep)});
+  });
+}
+
+/// Lets Ctrl-C end a long run.
+void check_signals(std::size_t /*applications*/) {
+  const nb::gil_scoped_acquire lock;
+  if (PyErr_CheckSignals() != 0) throw nb::python_error();
+}
+
+nb::tuple apply(Model& model, const Rules& rules) {
+  const Report report = without_lock([&] { return model.apply(rules, {{}, check_signals}); });
+  nb::list counts;
+  for (const Report::Count& count : report.rules) {
+    counts.append(nb::make_tuple(to_str(count.rule), count.applied, count.skipped));
+  }
+  return nb::make_tuple(report.nodes_before, report.nodes_after, counts,
+                        to_object(Datum::list_of(report.warnings)));
+}
+
+nb::list find_matches(Model& model, const std::string& pattern, const std::string& where) {
+  nb::list matches;
+  for (const Match& match : without_lock([&] { return model.find(pattern, where); })) {
+    matches.append(nb::make_tuple(to_str(match.root), to_object(match.bindings)));
+  }
+  return matches;
+}
+
+void write_model(const Model& model, const std::filesystem::path& path) { model.write(path); }
+
+nb::bytes to_bytes(const Model& model) {
+  const std::string bytes = without_lock([&] { return model.to_bytes(); });
+  return nb::bytes(bytes.data(), bytes.size());
+}
+
+void translate(const std::exception_ptr& exception, void* error_type) {
+  try {
+    std::rethrow_exception(exception);
+  } catch (const Error& error) {
+    PyErr_SetObject(static_cast<PyObject*>(error_type), to_str(error.what()).ptr());
+  }
+}
+
+void define(nb::module_& module) {
+  nb::object error_type = nb::module_::import_("regraft._errors").attr("Error");
+  nb::register_exception_translator(translate, error_type.release().ptr());
+
+  module.def("load_plugin", load_plugin);
+  nb::class_<Rules>(module, "Rules")
+      .def_static("load", Rules::load, WithoutLock())
+      .def_static("parse", Rules::parse, WithoutLock())
+      .def_static("parse_yaml", Rules::parse_yaml, WithoutLock());
+  nb::class_<Model>(module, "Model")
+      .def_static("read", read_model, WithoutLock())
+      .def_static("from_bytes", parse_model)
+      .def("apply", apply)
+      .def("find", find_matches)
+      .def("write", write_model, WithoutLock())
+      .def("to_bytes", to_bytes);
+}
+
+}  // namespace
+}  // namespace regraft::python
+
+// NOLINTNEXTLINE(performance-unnecessary-value-param): nanobind's macro declares the parameter.
+NB_MODULE(_core, module) { regraft::python::define(module); }
