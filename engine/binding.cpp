@@ -2,6 +2,8 @@
 
 #include <fmt/core.h>
 
+#include "engine/tensor_datum.h"
+
 namespace regraft::detail {
 
 using Kind = Datum::Kind;
@@ -54,15 +56,6 @@ Type to_type(const Caller& caller, const Datum& datum) {
 
 Tensor to_tensor(const Caller& caller, const Datum& datum) {
   switch (datum.kind()) {
-    case Kind::Bool:
-    case Kind::Int: {
-      const std::int64_t number = datum.as_int();
-      return Tensor::from_ints(datum.is(Kind::Bool) ? DType::Bool : DType::I64, {}, {&number, 1});
-    }
-    case Kind::Float: {
-      const double number = datum.as_float();
-      return Tensor::from_doubles(DType::F64, {}, {&number, 1});
-    }
     case Kind::Value:
     case Kind::Node: {
       const Graph& graph = session_of(caller).graph();
@@ -70,7 +63,7 @@ Tensor to_tensor(const Caller& caller, const Datum& datum) {
       if (std::optional<Tensor> tensor = graph.constant(value)) return std::move(*tensor);
       throw Error(fmt::format("{} is not a constant", graph.label(value)));
     }
-    default: return datum.as_tensor();
+    default: return make_tensor(datum);
   }
 }
 

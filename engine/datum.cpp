@@ -2,9 +2,12 @@
 
 #include <fmt/core.h>
 
+#include <algorithm>
 #include <array>
+#include <utility>
 
 #include "engine/hash.h"
+#include "engine/limits.h"
 #include "regraft/error.h"
 
 namespace regraft {
@@ -21,8 +24,16 @@ std::size_t hash_of(const Attributes& attributes) {
 Datum::Datum(std::string text)
     : kind_(Kind::String), object_(std::make_shared<const std::string>(std::move(text))) {}
 
-Datum::Datum(List elements)
-    : kind_(Kind::List), object_(std::make_shared<const List>(std::move(elements))) {}
+// A list's payload is its depth, which is bounded because destroying a list recurses.
+Datum::Datum(List elements) : Datum(Kind::List, 1) {
+  for (const Datum& element : elements) {
+    if (element.is(Kind::List)) payload_ = std::max(payload_, element.payload_ + 1);
+  }
+  if (std::cmp_greater(payload_, limits::kDepth)) {
+    throw Error(fmt::format("lists are nested more than {} deep", limits::kDepth));
+  }
+  object_ = std::make_shared<const List>(std::move(elements));
+}
 
 Datum::Datum(Attributes entries)
     : kind_(Kind::Dict), object_(std::make_shared<const Attributes>(std::move(entries))) {}

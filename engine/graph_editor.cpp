@@ -173,6 +173,9 @@ void GraphEditor::discard_since(const Checkpoint& checkpoint) {
       tables.free_attributes.push_back(draft.attributes);
     }
   }
+  for (std::size_t index = checkpoint.regions; index < graph_.regions_.size(); ++index) {
+    tables.region_has_effects.erase(RegionId(index));
+  }
   graph_.nodes_.resize(checkpoint.nodes);
   graph_.values_.resize(checkpoint.values);
   graph_.uses_.resize(checkpoint.uses);

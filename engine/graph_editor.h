@@ -74,6 +74,8 @@ class GraphEditor {
     std::size_t uses = 0;
     std::size_t controls = 0;
     std::size_t regions = 0;
+
+    friend bool operator==(const Checkpoint&, const Checkpoint&) = default;
   };
   Checkpoint checkpoint() const {
     return {graph_.nodes_.size(), graph_.values_.size(), graph_.uses_.size(),
@@ -94,8 +96,10 @@ class GraphEditor {
   ControlId unlink_source(ControlId edge);
   void link_target(ControlId edge, NodeId target, ControlId before = {});
   ControlId unlink_target(ControlId edge);
-  /// The node after this one in its region; absent at the end.
+  /// The node after this one in its region, or the use after this one of its value; absent at the
+  /// end.
   NodeId next(NodeId node) const;
+  UseId next(UseId use) const;
 
   void set_live(NodeId node, bool live);
   void set_live(RegionId region, bool live) { at(region).live = live; }

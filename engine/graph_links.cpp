@@ -64,6 +64,11 @@ NodeId GraphEditor::next(NodeId node) const {
   return following == graph_.at(graph_.region(node)).first_node ? NodeId() : following;
 }
 
+UseId GraphEditor::next(UseId use) const {
+  const UseId following = graph_.at(use).siblings.next;
+  return following == graph_.at(graph_.value(use)).first_use ? UseId() : following;
+}
+
 // Dietz and Sleator's relabelling: take in the following nodes until n of them have more than n^2
 // labels to share, then spread them evenly. It is logarithmic, amortised.
 void GraphEditor::assign_position(NodeId node) {

@@ -43,9 +43,7 @@ bool region_has_effects(const Graph& graph, RegionId start,
 
 bool Graph::has_side_effects(NodeId node) const {
   return has_own_effects(*this, node) || std::ranges::any_of(calls(node), [this](const Call& call) {
-           // A region that is still being drafted lists no nodes, so its original answers for it.
-           const RegionId region = at(call.region).live ? call.region : at(call.region).origin;
-           return region_has_effects(*this, region, tables_->region_has_effects);
+           return region_has_effects(*this, call.region, tables_->region_has_effects);
          });
 }
 

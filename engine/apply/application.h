@@ -1,0 +1,98 @@
+#pragma once
+
+#include <unordered_map>
+#include <vector>
+
+#include "engine/apply/edit.h"
+#include "engine/dialect.h"
+#include "engine/graph_editor.h"
+#include "engine/graph_internals.h"
+#include "regraft/rewriter.h"
+
+namespace regraft {
+
+/// The one `Rewriter`. It builds drafts and logs edits, and changes nothing that the rest of the
+/// graph can see: that is `Committer`'s work. One object serves application after application.
+class Application final : public Rewriter {
+ public:
+  /// A point to backtrack to.
+  struct Mark {
+    GraphEditor::Checkpoint drafts;
+    std::size_t edits = 0;
+  };
+
+  Application(SessionState& state, Graph& graph);
+
+  /// Without a root, new nodes go at the end of the main region.
+  void begin(NodeId root);
+  Mark mark() const { return {editor_.checkpoint(), edits_.size()}; }
+  void backtrack(const Mark& mark);
+  void abandon() { backtrack({start_, 0}); }
+
+  RegionId region() const { return region_; }
+  const edit::Log& edits() const { return edits_; }
+  IdRange<NodeId> drafts() const { return {start_.nodes, graph().node_limit() - start_.nodes}; }
+  bool is_draft(NodeId node) const { return node.index() >= start_.nodes; }
+
+  // The matcher keeps these two as stacks.
+  std::vector<NodeId>& matched_nodes() { return matched_; }
+  std::vector<NodeId>& roots() { return roots_; }
+
+  NodeId build_in(RegionId region, NodeSpec spec);
+  NodeId build_special(SpecialNode node);
+  /// The regions that a node with these attributes calls.
+  std::vector<Call> calls_of(NodeId node, const Attributes& attributes) const;
+
+  NodeId root() const override { return root_; }
+  std::span<const NodeId> matched() const override { return matched_; }
+  std::vector<NodeId> inner_nodes() const override;
+  NodeId build(NodeSpec spec) override { return build_in(region_, std::move(spec)); }
+  ValueId constant(const Tensor& tensor) override;
+  std::vector<ValueId> inline_region(RegionId region, std::span<const ValueId> arguments) override;
+
+  void rewrite(std::span<const ValueId> values) override;
+  void rewrite(NodeId node) override;
+  void replace(ValueId old_value, ValueId new_value) override;
+  void replace(UseId use, ValueId new_value) override;
+  void replace(ControlId edge, NodeId new_source) override;
+  void set_attribute(NodeId node, Symbol name, Datum value) override;
+  void set_device(NodeId node, Symbol device) override;
+  void set_name(NodeId node, std::string name) override;
+  void order(NodeId before, NodeId after) override;
+  void erase(NodeId node) override;
+  void keep(NodeId node) override;
+
+ private:
+  /// From the values of a region to those of its copy.
+  using ValueMap = std::unordered_map<ValueId, ValueId>;
+
+  const Dialect& dialect() const { return internals_.dialect(); }
+  /// Each throws unless an edit may name this, which a cached analysis may have outlived.
+  NodeId usable(NodeId node) const;
+  ValueId usable(ValueId value) const;
+
+  // drafting.cpp
+  NodeId add_draft(RegionId region, NodeSpec spec, bool hidden);
+  NodeId origin_of(NodeId node) const;
+  void check_growth() const;
+  void anchor(NodeId draft);
+
+  // copying.cpp
+  void give_attributes(NodeId draft, Attributes attributes, ValueMap& values);
+  Datum with_own_regions(NodeId draft, Symbol attribute, const Datum& value, ValueMap& values);
+  NodeId copy_node(NodeId original, RegionId region, ValueMap& values);
+  void connect_copy(NodeId original, NodeId copy, const ValueMap& values);
+  RegionId copy_region(RegionId original, ValueMap& values);
+
+  GraphEditor editor_;
+  GraphInternals internals_;
+  std::size_t node_budget_;
+  GraphEditor::Checkpoint start_;
+  NodeId root_;
+  RegionId region_;
+  std::vector<NodeId> matched_;
+  std::vector<NodeId> roots_;
+  edit::Log edits_;
+};
+
+}  // namespace regraft

@@ -1,0 +1,98 @@
+// The steps of a commit that change nodes in place.
+
+#include <fmt/core.h>
+
+#include <algorithm>
+
+#include "engine/apply/committer.h"
+#include "engine/apply/safety.h"
+
+namespace regraft {
+namespace {
+
+std::vector<RegionId> nested_regions(const Graph& graph, std::span<const Call> calls) {
+  std::vector<RegionId> regions;
+  for (const Call& call : calls) {
+    if (graph.owner(call.region)) regions.push_back(call.region);
+  }
+  std::ranges::sort(regions);
+  return regions;
+}
+
+}  // namespace
+
+void Committer::stage_attributes() {
+  // A node's types are compared after all of its edits, which may make sense only together.
+  std::vector<std::vector<Type>> inferred_before;
+  touched_.clear();
+  edits().each<edit::SetAttribute>([&](const edit::SetAttribute& edit) {
+    const Datum* const present = find(graph_.attributes(edit.node), edit.name);
+    if (present != nullptr ? *present == edit.value : edit.value.is_none()) return;
+    if (touched_.insert(edit.node)) {
+      for (const ValueId output : graph_.outputs(edit.node)) graph_.type(output);
+      inferred_before.push_back(internals_.infer_types(edit.node));
+    }
+    Attributes attributes = graph_.attributes(edit.node);
+    assign(attributes, edit.name, edit.value);
+    std::erase_if(attributes, [](const Attribute& entry) { return entry.value.is_none(); });
+    if (nested_regions(graph_, application_.calls_of(edit.node, attributes)) !=
+        nested_regions(graph_, graph_.calls(edit.node))) {
+      throw Error("a subgraph cannot be set in place; build a new node with it");
+    }
+    journal_.set_attributes(edit.node, std::move(attributes));
+  });
+
+  for (std::size_t i = 0; i < touched_.size(); ++i) {
+    const NodeId node = touched_[i];
+    edited_.push_back(node);
+    changes_graph_ |= !application_.is_draft(node);
+    const std::vector<Type> inferred = internals_.infer_types(node);
+    if (inferred == inferred_before[i]) continue;
+    for (std::size_t k = 0; k < inferred.size() && graph_.output(node, k); ++k) {
+      check_same_type(graph_, graph_.output(node, k), inferred[k]);
+    }
+  }
+}
+
+bool Committer::changes_labels() const {
+  bool changes = false;
+  edits().each<edit::SetDevice>([&](const edit::SetDevice& edit) {
+    changes |= graph_.is_live(edit.node) && graph_.device(edit.node) != edit.device;
+  });
+  edits().each<edit::SetName>([&](const edit::SetName& edit) {
+    changes |= graph_.is_live(edit.node) && graph_.name(edit.node) != edit.name.as_string();
+  });
+  return changes;
+}
+
+void Committer::finish_properties() {
+  for (const NodeId node : edited_) {
+    editor_.set_calls(node, application_.calls_of(node, graph_.attributes(node)));
+    editor_.register_calls(node);
+    editor_.forget_inferred_types(node);
+  }
+  edits().each<edit::SetDevice>([this](const edit::SetDevice& edit) {
+    if (graph_.device(edit.node) == edit.device) return;
+    editor_.set_device(edit.node, edit.device);
+    edited_.push_back(edit.node);
+  });
+  edits().each<edit::SetName>([this](const edit::SetName& edit) {
+    if (graph_.name(edit.node) == edit.name.as_string()) return;
+    editor_.set_name(edit.node, editor_.store(edit.name.as_string()));
+    edited_.push_back(edit.node);
+  });
+  for (const NodeId node : edited_) {
+    editor_.mark_edited(node);
+    touched_.insert(node);
+  }
+
+  // What was known of a value holds for a new one that stands in for it.
+  edits().each<edit::ReplaceValue>([this](const edit::ReplaceValue& edit) {
+    if (application_.is_draft(graph_.producer(edit.new_value)) &&
+        graph_.type(edit.new_value).is_unknown() && !graph_.type(edit.old_value).is_unknown()) {
+      editor_.declare_type(edit.new_value, graph_.type(edit.old_value));
+    }
+  });
+}
+
+}  // namespace regraft

@@ -1,0 +1,90 @@
+#include "engine/apply/committer.h"
+
+#include "engine/apply/safety.h"
+
+namespace regraft {
+
+Committer::Committer(Graph& graph, Application& application)
+    : graph_(graph),
+      application_(application),
+      editor_(graph),
+      internals_(graph),
+      journal_(graph),
+      order_(graph, journal_),
+      remover_(graph) {}
+
+bool Committer::commit() {
+  if (!stage_or_undo()) return false;
+  journal_.forget();
+  finish();
+  return true;
+}
+
+bool Committer::rehearse() {
+  const bool changes = stage_or_undo();
+  journal_.undo();
+  return changes;
+}
+
+bool Committer::stage_or_undo() {
+  try {
+    if (stage()) return true;
+  } catch (...) {
+    journal_.undo();
+    throw;
+  }
+  journal_.undo();
+  return false;
+}
+
+bool Committer::stage() {
+  changes_graph_ = false;
+  removes_root_ = edits().has<edit::Rewrite>();
+  redirects_.clear();
+  controls_.clear();
+  removed_.clear();
+  kept_.clear();
+  rewired_.clear();
+  edited_.clear();
+  losers_.clear();
+
+  check_replacements(application_);
+  // First, while every operand is still in place for inference to read.
+  stage_attributes();
+
+  detach_replaced_uses();
+  choose_removals();
+  plan_control_edges();
+  choose_drafts();
+
+  place_drafts();
+  attach_redirects();
+  add_control_edges();
+  check_removals_are_unused();
+  return changes_graph_ || changes_labels();
+}
+
+void Committer::finish() {
+  touched_.clear();
+  for (const NodeId draft : application_.drafts()) {
+    if (!graph_.is_live(draft)) continue;
+    editor_.set_live(graph_.region(draft), true);
+    editor_.register_calls(draft);
+    editor_.mark_changed(graph_.region(draft));
+    touched_.insert(draft);
+  }
+  finish_properties();
+  for (const NodeId node : rewired_) {
+    editor_.mark_rewired(node);
+    editor_.forget_inferred_types(node);
+    touched_.insert(node);
+  }
+
+  for (const NodeId node : removed_) remover_.remove(node);
+  for (const NodeId node : losers_) remover_.release(node);
+  survivors_.clear();
+  remover_.collect(survivors_);
+  editor_.advance_revision();
+}
+
+}  // namespace regraft

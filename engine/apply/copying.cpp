@@ -1,0 +1,156 @@
+// The part of `Application` that copies regions: inlined, or nested in a new node.
+
+#include <fmt/core.h>
+
+#include "engine/apply/application.h"
+
+namespace regraft {
+namespace {
+
+using Kind = Datum::Kind;
+
+void append_calls(const Graph& graph, NodeId node, Symbol attribute, const Datum& value,
+                  std::vector<Call>& calls) {
+  if (value.is(Kind::Region)) {
+    calls.push_back({node, attribute, value.as_region()});
+  } else if (value.is(Kind::Function)) {
+    const RegionId function = graph.find_function(value.as_function().name);
+    if (function) calls.push_back({node, attribute, function});
+  } else if (value.is(Kind::List)) {
+    for (const Datum& element : value.as_list())
+      append_calls(graph, node, attribute, element, calls);
+  }
+}
+
+ValueId mapped(const std::unordered_map<ValueId, ValueId>& values, ValueId value) {
+  const auto found = values.find(value);
+  return found == values.end() ? value : found->second;
+}
+
+}  // namespace
+
+std::vector<Call> Application::calls_of(NodeId node, const Attributes& attributes) const {
+  static const Symbol kOp("op");
+  std::vector<Call> calls;
+  if (const RegionId function = graph().find_function(graph().op(node).str())) {
+    calls.push_back({node, kOp, function});
+  }
+  for (const auto& [name, value] : attributes) append_calls(graph(), node, name, value, calls);
+  return calls;
+}
+
+void Application::give_attributes(NodeId draft, Attributes attributes, ValueMap& values) {
+  for (const Call& call : calls_of(draft, attributes)) {
+    if (!graph().owner(call.region)) editor_.add_call(draft, call.attribute, call.region);
+  }
+  for (auto& [name, value] : attributes) value = with_own_regions(draft, name, value, values);
+  editor_.set_attributes(draft, std::move(attributes));
+}
+
+// A nested region has one owner, so a new node gets a copy of it.
+Datum Application::with_own_regions(NodeId draft, Symbol attribute, const Datum& value,
+                                    ValueMap& values) {
+  if (value.is(Kind::Region) && graph().owner(value.as_region())) {
+    const RegionId copy = copy_region(value.as_region(), values);
+    editor_.nest(draft, attribute, copy);
+    return copy;
+  }
+  if (!value.is(Kind::List) || value.as_list().empty() || !value.as_list()[0].is(Kind::Region)) {
+    return value;
+  }
+  List regions = value.as_list();
+  for (Datum& region : regions) region = with_own_regions(draft, attribute, region, values);
+  return regions == value.as_list() ? value : Datum(std::move(regions));
+}
+
+NodeId Application::copy_node(NodeId original, RegionId region, ValueMap& values) {
+  check_growth();
+  const Graph& source = graph();
+  const ValueId first = source.output(original);
+  const NodeInit init{
+      .op = source.op(original),
+      .output_count = source.outputs(original).size(),
+      .name = source.name(original).empty() && first ? source.name(first) : source.name(original),
+      .source = internals_.source(original),
+      .device =
+          source.device(original).empty() && root_ ? source.device(root_) : source.device(original),
+      .hidden = source.is_hidden(original)};
+  const std::vector<ValueId> operands(source.operands(original).size());
+  const NodeId copy = editor_.add_draft(region, init, operands, origin_of(original));
+  for (const ValueId output : source.outputs(original)) {
+    const ValueId twin = source.output(copy, source.position(output));
+    values[output] = twin;
+    if (internals_.has_declared_type(output)) editor_.declare_type(twin, source.type(output));
+  }
+  give_attributes(copy, source.attributes(original), values);
+  return copy;
+}
+
+// Apart from `copy_node`, because a loop's back edge comes from a node that is copied later.
+void Application::connect_copy(NodeId original, NodeId copy, const ValueMap& values) {
+  for (const UseId use : graph().operands(original)) {
+    editor_.set_draft_operand(graph().operands(copy)[graph().position(use)],
+                              mapped(values, graph().value(use)));
+  }
+}
+
+RegionId Application::copy_region(RegionId original, ValueMap& values) {
+  const RegionId region = editor_.add_draft_region(original);
+  std::vector<NodeId> nodes = graph().nodes(original).to_vector();
+  nodes.push_back(graph().result(original));
+  std::unordered_map<NodeId, NodeId> copies;
+  for (const NodeId node : nodes) {
+    const NodeId copy = copies[node] = copy_node(node, region, values);
+    if (graph().is_result(node)) {
+      editor_.set_draft_result(copy);
+    } else {
+      editor_.link(copy, NodeId());
+    }
+  }
+  for (const NodeId parameter : graph().parameters(original)) {
+    editor_.add_parameter(copies.at(parameter));
+  }
+  for (const NodeId node : nodes) {
+    connect_copy(node, copies.at(node), values);
+    for (const ControlId edge : graph().control_inputs(node)) {
+      editor_.add_control(copies.at(graph().source(edge)), copies.at(node));
+    }
+  }
+  return region;
+}
+
+std::vector<ValueId> Application::inline_region(RegionId region,
+                                                std::span<const ValueId> arguments) {
+  const std::vector<NodeId> parameters(graph().parameters(region).begin(),
+                                       graph().parameters(region).end());
+  if (arguments.size() != parameters.size()) {
+    throw Error(fmt::format("the graph '{}' takes {} arguments, not {}", graph().name(region),
+                            parameters.size(), arguments.size()));
+  }
+  ValueMap values;
+  std::unordered_map<NodeId, NodeId> copies;
+  for (std::size_t i = 0; i < parameters.size(); ++i) {
+    values[graph().output(parameters[i])] = arguments[i] ? usable(arguments[i]) : ValueId();
+    if (arguments[i]) copies[parameters[i]] = graph().producer(arguments[i]);
+  }
+
+  std::vector<NodeId> nodes = graph().nodes(region).to_vector();
+  std::erase_if(nodes, [this](NodeId node) { return graph().is_parameter(node); });
+  for (const NodeId node : nodes) copies[node] = copy_node(node, region_, values);
+  for (const NodeId node : nodes) {
+    const NodeId copy = copies.at(node);
+    connect_copy(node, copy, values);
+    for (const ControlId edge : graph().control_inputs(node)) {
+      edits_.add(edit::Dependency{usable(copies[graph().source(edge)]), copy});
+    }
+    if (graph().operands(node).empty() && graph().control_inputs(node).empty()) anchor(copy);
+  }
+
+  std::vector<ValueId> results;
+  for (const UseId use : graph().operands(graph().result(region))) {
+    results.push_back(mapped(values, graph().value(use)));
+  }
+  return results;
+}
+
+}  // namespace regraft

@@ -1,0 +1,336 @@
+#include "engine/eval/evaluator.h"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+
+#include "engine/datum_walk.h"
+#include "engine/eval/op_call.h"
+#include "engine/runner.h"
+#include "engine/scoped.h"
+
+namespace regraft {
+namespace {
+
+using Kind = Expr::Kind;
+
+/// Stands for the time that making the datum took.
+std::size_t weight(const Datum& datum) {
+  constexpr std::size_t kBytesPerStep = 16;
+  if (datum.is(Datum::Kind::List)) return datum.as_list().size();
+  if (datum.is(Datum::Kind::String)) return datum.as_string().size() / kBytesPerStep;
+  return 0;
+}
+
+void check_arity(std::string_view name, std::size_t least, std::size_t most, std::size_t given) {
+  if (given >= least && given <= most) return;
+  const std::string_view bound = least == most ? "" : given < least ? "at least " : "at most ";
+  throw Error(fmt::format("{} takes {}{} arguments, not {}", name, bound,
+                          given < least ? least : most, given));
+}
+
+}  // namespace
+
+void rethrow_at(const Span& span) {
+  try {
+    throw;
+  } catch (const Skip&) {
+    throw;
+  } catch (const SourceError&) {
+    throw;
+  } catch (const std::exception& error) {
+    throw SourceError(span, error.what());
+  } catch (...) {
+    throw SourceError(span, "a builtin threw something that is not a std::exception");
+  }
+}
+
+Datum property_of(const Graph& graph, const Datum& subject, Property property) {
+  if (subject.is(Datum::Kind::Control)) {
+    return property_of(graph, graph.target(subject.as_control()), property);
+  }
+  if (subject.is(Datum::Kind::Use)) {
+    const UseId use = subject.as_use();
+    return property_of(
+        graph, property == Property::Type ? Datum(graph.value(use)) : Datum(graph.user(use)),
+        property);
+  }
+  const bool is_value = subject.is(Datum::Kind::Value);
+  const NodeId node = is_value ? graph.producer(subject.as_value()) : subject.as_node();
+  if (property == Property::Device) return graph.device(node).str();
+  if (property == Property::Name) {
+    const bool is_unnamed = graph.name(node).empty() && graph.output(node);
+    return is_unnamed ? graph.name(graph.output(node)) : graph.name(node);
+  }
+  if (is_value) return graph.type(subject.as_value());
+  if (graph.outputs(node).size() == 1) return graph.type(graph.output(node));
+  List types;
+  for (const ValueId output : graph.outputs(node)) types.emplace_back(graph.type(output));
+  return types;
+}
+
+Evaluator::Evaluator(detail::Caller caller)
+    : caller_(caller), graph_(caller.session != nullptr ? &caller.session->graph() : nullptr) {}
+
+void Evaluator::refuse_steps(const Span& span) {
+  throw SourceError(span,
+                    fmt::format("this takes more than the limit of {} steps", limits::kSteps));
+}
+
+Datum Evaluator::evaluate(const Expr& expr) {
+  if (expr.kind == Kind::Variable) return frame_[expr.slot];
+  if (expr.kind == Kind::Literal) return expr.value;
+  if (depth_ >= limits::kDepth) {
+    throw SourceError(
+        expr.span, fmt::format("recursion nests expressions past the limit of {}", limits::kDepth));
+  }
+  const Scoped deeper(depth_, depth_ + 1);
+  charge(1, expr.span);
+  return at_place(expr.span, [&] { return compute(expr); });
+}
+
+Datum Evaluator::compute(const Expr& expr) {
+  const auto operand = [&](std::size_t index) { return evaluate(expr.operands[index]); };
+  const auto charged = [&](Datum made) {
+    charge(weight(made), expr.span);
+    return made;
+  };
+  switch (expr.kind) {
+    case Kind::List: return list(expr);
+    case Kind::Format: return charged(format(expr));
+    case Kind::Negate: return negate(operand(0));
+    case Kind::Not: {
+      const Truth value = truth(operand(0));
+      return value == Truth::Unknown ? Datum::unknown() : Datum(value == Truth::False);
+    }
+    case Kind::And: return logical(expr, Truth::False);
+    case Kind::Or: return logical(expr, Truth::True);
+    case Kind::Binary: {
+      const Datum left = operand(0);
+      return charged(apply(graph_, expr.operators[0], left, operand(1)));
+    }
+    case Kind::Compare: return compare(expr);
+    case Kind::Conditional: {
+      const Truth condition = truth(operand(0));
+      return condition == Truth::Unknown ? Datum::unknown()
+                                         : operand(condition == Truth::True ? 1 : 2);
+    }
+    case Kind::Index: {
+      const Datum sequence = operand(0);
+      return subscript(graph_, sequence, operand(1));
+    }
+    case Kind::Slice: {
+      Arguments parts;
+      append_all(expr.operands, parts);
+      return charged(slice(graph_, parts[0], parts[1], parts[2], parts[3]));
+    }
+    case Kind::TensorType: return tensor_type(expr);
+    case Kind::Attribute: return attribute(expr);
+    case Kind::Comprehension: {
+      List results;
+      return generate(expr, 1, results) ? Datum(std::move(results)) : Datum::unknown();
+    }
+    case Kind::Call: return call_function(expr);
+    case Kind::Builtin: return charged(call_builtin(expr));
+    case Kind::Op: return call_op(expr);
+    default: throw Error("this cannot stand here");
+  }
+}
+
+template <class Data>
+bool Evaluator::append(const Expr& expr, Data& data) {
+  if (expr.kind != Kind::Splice) {
+    data.push_back(evaluate(expr));
+    return true;
+  }
+  const Datum sequence = evaluate(expr.operands[0]);
+  const Datum spliced = at_place(expr.span, [&] { return elements(graph_, sequence); });
+  if (spliced.is_unknown()) return false;
+  check_list_size(data.size() + spliced.as_list().size());
+  charge(spliced.as_list().size(), expr.span);
+  data.insert(data.end(), spliced.as_list().begin(), spliced.as_list().end());
+  return true;
+}
+
+template <class Data>
+bool Evaluator::append_all(std::span<const Expr> exprs, Data& data) {
+  return std::ranges::all_of(exprs, [&](const Expr& expr) { return append(expr, data); });
+}
+
+Datum Evaluator::list(const Expr& expr) {
+  List data;
+  data.reserve(expr.operands.size());
+  return append_all(expr.operands, data) ? Datum(std::move(data)) : Datum::unknown();
+}
+
+Datum Evaluator::format(const Expr& expr) {
+  std::string text;
+  for (const Expr& part : expr.operands) {
+    const Datum value = evaluate(part);
+    if (value.is_unknown()) return Datum::unknown();
+    text += str(graph_, value);
+    check_list_size(text.size());
+  }
+  return text;
+}
+
+// An operand that settles the matter does so even after an unknown one.
+Datum Evaluator::logical(const Expr& expr, Truth decisive) {
+  bool met_unknown = false;
+  Datum value;
+  for (const Expr& operand : expr.operands) {
+    value = evaluate(operand);
+    const Truth verdict = truth(value);
+    if (verdict == decisive) return value;
+    met_unknown |= verdict == Truth::Unknown;
+  }
+  return met_unknown ? Datum::unknown() : value;
+}
+
+Datum Evaluator::compare(const Expr& expr) {
+  bool met_unknown = false;
+  Datum left = evaluate(expr.operands[0]);
+  for (std::size_t i = 0; i < expr.operators.size(); ++i) {
+    Datum right = evaluate(expr.operands[i + 1]);
+    charge(weight(right), expr.span);
+    Datum result = apply(graph_, expr.operators[i], left, right);
+    if (expr.operators.size() == 1) return result;
+    const Truth verdict = truth(result);
+    if (verdict == Truth::False) return false;
+    met_unknown |= verdict == Truth::Unknown;
+    left = std::move(right);
+  }
+  return met_unknown ? Datum::unknown() : Datum(true);
+}
+
+Datum Evaluator::tensor_type(const Expr& expr) {
+  Arguments parts;
+  if (!append_all(expr.operands, parts) || parts[0].is_unknown()) return Datum::unknown();
+  std::vector<Dim> dims;
+  dims.reserve(parts.size());
+  for (std::size_t i = 1; i < parts.size(); ++i) {
+    if (parts[i].is(Datum::Kind::Int) && parts[i].as_int() < 0) {
+      throw Error("a dim cannot be negative; write None for an unknown one");
+    }
+    dims.push_back(parts[i].as_dim());
+  }
+  return Type::tensor(parts[0].as_dtype(), dims);
+}
+
+Datum Evaluator::attribute(const Expr& expr) {
+  const Datum subject = evaluate(expr.operands[0]);
+  if (subject.is_unknown()) return Datum::unknown();
+  if (expr.property != Property::None) {
+    return property_of(detail::session_of(caller_).graph(), subject, expr.property);
+  }
+  if (subject.is(Datum::Kind::Dict) || subject.is(Datum::Kind::Function)) {
+    const Datum* const entry =
+        find(subject.is(Datum::Kind::Dict) ? subject.as_dict() : subject.as_function().attributes,
+             expr.name);
+    return entry != nullptr ? *entry : Datum();
+  }
+  const NodeId node = detail::to_node(caller_, subject);
+  return graph_->attribute(node, expr.name);
+}
+
+void Evaluator::unpack(const Target& target, const Datum& value,
+                       Callback<void(Slot, const Datum&)> store) {
+  if (target.parts.empty()) return store(target.slot, value);
+  const Datum pieces = at_place(target.span, [&] { return elements(graph_, value); });
+  if (!pieces.is_unknown() && pieces.as_list().size() != target.parts.size()) {
+    throw SourceError(target.span, fmt::format("expected {} elements to unpack, found {}",
+                                               target.parts.size(), pieces.as_list().size()));
+  }
+  for (std::size_t i = 0; i < target.parts.size(); ++i) {
+    unpack(target.parts[i], pieces.is_unknown() ? pieces : pieces.as_list()[i], store);
+  }
+}
+
+// False if which elements there are depends on an unknown.
+bool Evaluator::generate(const Expr& comprehension, std::size_t position, List& results) {
+  if (position == comprehension.operands.size()) {
+    check_list_size(results.size() + 1);
+    results.push_back(evaluate(comprehension.operands[0]));
+    return true;
+  }
+  const Scoped deeper(depth_, depth_ + 1);
+  const Expr& clause = comprehension.operands[position];
+  const Datum value = evaluate(clause.operands[0]);
+  if (clause.kind == Kind::Filter) {
+    const Truth verdict = truth(value);
+    return verdict == Truth::True ? generate(comprehension, position + 1, results)
+                                  : verdict == Truth::False;
+  }
+  const Datum items = at_place(clause.operands[0].span, [&] { return elements(graph_, value); });
+  if (items.is_unknown()) return false;
+  charge(items.as_list().size(), clause.span);
+  if (results.empty()) results.reserve(items.as_list().size());
+  return std::ranges::all_of(items.as_list(), [&](const Datum& item) {
+    unpack(clause.target, item, [this](Slot slot, const Datum& piece) { frame_[slot] = piece; });
+    return generate(comprehension, position + 1, results);
+  });
+}
+
+Datum Evaluator::call(const Function& function, std::span<Datum> arguments) {
+  check_arity(function.name, function.parameter_count, function.parameter_count, arguments.size());
+  if (calls_ >= limits::kRecursion) {
+    throw Error(fmt::format("the recursion of {} passes the limit of {} calls", function.name,
+                            limits::kRecursion));
+  }
+  Arguments slots(std::max(function.slot_count, arguments.size()));
+  std::ranges::move(arguments, slots.begin());
+  const Scoped nested(calls_, calls_ + 1);
+  const Scoped frame(frame_, std::span<Datum>(slots.data(), slots.size()));
+  return evaluate(function.body);
+}
+
+Datum Evaluator::call_function(const Expr& expr) {
+  Arguments arguments;
+  if (!append_all(expr.operands, arguments)) return Datum::unknown();
+  return call(*expr.function, {arguments.data(), arguments.size()});
+}
+
+Datum Evaluator::call_builtin(const Expr& expr) {
+  Arguments arguments;
+  if (!append_all(expr.operands, arguments)) return Datum::unknown();
+  const detail::Builtin& builtin = *expr.builtin;
+  const std::vector<detail::Parameter>& parameters = builtin.parameters;
+  if (arguments.size() != parameters.size()) {
+    std::size_t least = parameters.size();
+    while (least > 0 && parameters[least - 1].optional) --least;
+    const bool has_rest = !parameters.empty() && parameters.back().rest;
+    check_arity(builtin.name, least, has_rest ? SIZE_MAX : parameters.size(), arguments.size());
+  }
+  return builtin.call(caller_, {arguments.data(), arguments.size()});
+}
+
+Datum Evaluator::call_op(const Expr& expr) {
+  OpCall call(caller_, expr.name);
+  Arguments operands;
+  for (const Expr& argument : expr.operands) {
+    if (argument.kind == Kind::Keyword || argument.kind == Kind::KeywordSplice) {
+      Datum value = evaluate(argument.operands[0]);
+      at_place(argument.span, [&] {
+        if (argument.kind == Kind::KeywordSplice) return call.offer_attributes(value);
+        if (argument.property != Property::None) return call.set(argument.property, value);
+        call.set(argument.name, std::move(value));
+      });
+    } else if (!append(argument, operands)) {
+      operands.push_back(Datum::unknown());
+    }
+  }
+  return call.build({operands.data(), operands.size()});
+}
+
+Datum evaluate_constant(const Expr& expr, std::size_t slot_count) {
+  List slots(slot_count);
+  Evaluator evaluator({});
+  evaluator.use_frame(slots);
+  try {
+    return evaluator.evaluate(expr);
+  } catch (const Skip& skip) {
+    throw SourceError(expr.span, skip.what());
+  }
+}
+
+}  // namespace regraft

@@ -1,0 +1,84 @@
+#pragma once
+
+#include <boost/container/small_vector.hpp>
+#include <exception>
+#include <span>
+
+#include "engine/callback.h"
+#include "engine/limits.h"
+#include "engine/program.h"
+#include "regraft/detail/binding.h"
+
+namespace regraft {
+
+[[noreturn]] void rethrow_at(const Span& span);
+
+/// Runs `work`, and gives any failure but a `Skip` its place in the rules.
+template <class Work>
+decltype(auto) at_place(const Span& span, const Work& work) {
+  try {
+    return work();
+  } catch (...) {
+    rethrow_at(span);
+  }
+}
+
+/// What `@name`, `@device` or `@type` is for a node, a value or an edge.
+Datum property_of(const Graph& graph, const Datum& subject, Property property);
+
+/// Evaluates expressions. It throws `SourceError`, or `Skip` if a node cannot be built.
+class Evaluator {
+ public:
+  /// Without a session only constant expressions work, and without a rewriter none that build.
+  explicit Evaluator(detail::Caller caller);
+
+  /// The slots of the rule or test at hand.
+  void use_frame(std::span<Datum> frame) { frame_ = frame; }
+  Datum evaluate(const Expr& expr);
+  Datum call(const Function& function, std::span<Datum> arguments);
+  /// Takes `value` apart as `target` asks, and hands each piece to `store`.
+  void unpack(const Target& target, const Datum& value, Callback<void(Slot, const Datum&)> store);
+
+  /// Counts work against `limits::kSteps`.
+  void charge(std::size_t steps, const Span& span) {
+    steps_ += steps;
+    if (steps_ > step_limit_) refuse_steps(span);
+  }
+  void renew_budget() { step_limit_ = steps_ + limits::kSteps; }
+  std::size_t steps() const { return steps_; }
+
+  const detail::Caller& caller() const { return caller_; }
+  const Graph* graph() const { return graph_; }
+
+ private:
+  using Arguments = boost::container::small_vector<Datum, 6>;
+
+  [[noreturn]] static void refuse_steps(const Span& span);
+  Datum compute(const Expr& expr);
+  /// False if a spliced list is unknown.
+  template <class Data>
+  bool append(const Expr& expr, Data& data);
+  template <class Data>
+  bool append_all(std::span<const Expr> exprs, Data& data);
+
+  Datum list(const Expr& expr);
+  Datum format(const Expr& expr);
+  Datum logical(const Expr& expr, Truth decisive);
+  Datum compare(const Expr& expr);
+  Datum tensor_type(const Expr& expr);
+  Datum attribute(const Expr& expr);
+  bool generate(const Expr& comprehension, std::size_t position, List& results);
+  Datum call_function(const Expr& expr);
+  Datum call_builtin(const Expr& expr);
+  Datum call_op(const Expr& expr);
+
+  detail::Caller caller_;
+  const Graph* graph_;
+  std::span<Datum> frame_;
+  std::size_t steps_ = 0;
+  std::size_t step_limit_ = limits::kSteps;
+  std::size_t depth_ = 0;
+  std::size_t calls_ = 0;
+};
+
+}  // namespace regraft

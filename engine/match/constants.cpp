@@ -1,0 +1,64 @@
+#include "engine/match/constants.h"
+
+#include <cmath>
+
+#include "engine/tensor_datum.h"
+
+namespace regraft {
+namespace {
+
+using Kind = Datum::Kind;
+
+bool is_near(double found, const Pattern& pattern) {
+  return std::abs(found - pattern.value.as_float()) <= pattern.tolerance;
+}
+
+bool matches_scalar(const Tensor& scalar, const Pattern& pattern) {
+  if (!scalar.is_numeric()) return false;
+  const double found = scalar.double_at(0);
+  if (pattern.kind == Pattern::Kind::Near && is_near(found, pattern)) return true;
+  const Datum& wanted = pattern.value;
+  if (is_float(scalar.dtype())) return found == round_to(scalar.dtype(), wanted.as_float());
+  // A double cannot tell large integers apart, and the bits alone confuse a u64 with a negative.
+  return found == wanted.as_float() &&
+         (wanted.is(Kind::Float) || scalar.int_at(0) == wanted.as_int());
+}
+
+}  // namespace
+
+std::optional<Tensor> tensor_of(const Graph& graph, const Datum& subject) {
+  if (subject.is(Kind::Value)) return graph.constant(subject.as_value());
+  if (subject.is(Kind::Tensor)) return subject.as_tensor();
+  if (subject.is(Kind::Node) && graph.output(subject.as_node())) {
+    return graph.constant(graph.output(subject.as_node()));
+  }
+  return std::nullopt;
+}
+
+bool matches_literal(const Graph& graph, const Pattern& pattern, const Datum& subject) {
+  if (subject.is(Kind::Value) || subject.is(Kind::Node) || subject.is(Kind::Tensor)) {
+    const std::optional<Tensor> tensor = tensor_of(graph, subject);
+    if (!tensor) return false;
+    if (pattern.value.is_number())
+      return tensor->shape().empty() && matches_scalar(*tensor, pattern);
+    if (pattern.value.is(Kind::String)) return unwrap_scalar(*tensor) == pattern.value;
+    return pattern.value.is(Kind::List) && tensor->shape().size() == 1 &&
+           tensor->size() == pattern.value.as_list().size() &&
+           equal(&graph, flat_elements(*tensor), pattern.value) == Truth::True;
+  }
+  if (pattern.kind == Pattern::Kind::Near) {
+    return subject.is_number() && is_near(subject.as_float(), pattern);
+  }
+  return equal(&graph, subject, pattern.value) == Truth::True;
+}
+
+Tensor element_tensor(const Tensor& tensor, std::size_t index) {
+  constexpr int kByte = 8;
+  const int bits = bit_width(tensor.dtype());
+  if (bits == 0 || bits % kByte != 0) return make_tensor(element_at(tensor, index), tensor.dtype());
+  const std::size_t width = bits / kByte;
+  return Tensor::from_bytes(tensor.dtype(), {},
+                            std::string(tensor.bytes().substr(index * width, width)));
+}
+
+}  // namespace regraft

@@ -1,0 +1,161 @@
+#include "engine/match/rule_index.h"
+
+#include <algorithm>
+#include <cmath>
+
+#include "engine/match/matcher.h"
+
+namespace regraft {
+namespace {
+
+using Kind = Pattern::Kind;
+
+constexpr std::size_t kLevels = 4;
+/// Below this many rules, trying them is cheaper than reading a constant.
+constexpr std::size_t kWorthSifting = 4;
+
+std::size_t op_depth(const Pattern& pattern) {
+  std::size_t deepest = 0;
+  for (const Pattern& part : pattern.parts) deepest = std::max(deepest, op_depth(part));
+  return deepest + (pattern.kind == Kind::Op ? 1 : 0);
+}
+
+/// Whether every way to match the pattern needs a particular op.
+bool requires_op(const Pattern& pattern) {
+  switch (pattern.kind) {
+    case Kind::Op: return !pattern.name.empty();
+    case Kind::As:
+    case Kind::Output: return requires_op(pattern.parts[0]);
+    case Kind::Alternatives: return std::ranges::all_of(pattern.parts, requires_op);
+    default: return false;
+  }
+}
+
+bool is_number(const Pattern& pattern) {
+  return pattern.kind == Kind::Equal && pattern.value.is_number() &&
+         !std::isnan(pattern.value.as_float());
+}
+
+}  // namespace
+
+RuleIndex::RuleIndex(std::span<const Rule* const> rules) {
+  for (std::uint32_t position = 0; position < rules.size(); ++position) {
+    const Pattern& pattern = rules[position]->clauses[0].pattern;
+    depth_ = std::max(depth_, op_depth(pattern));
+    if (requires_op(pattern)) {
+      file(pattern, kNone, 1, position);
+    } else {
+      anywhere_.push_back(position);
+    }
+  }
+  for (Branch& branch : branches_) {
+    for (Sieve& sieve : branch.sieves) std::ranges::sort(sieve.entries);
+  }
+}
+
+std::uint32_t RuleIndex::branch_for(std::uint32_t parent, Symbol op) {
+  const auto fresh = static_cast<std::uint32_t>(branches_.size());
+  if (parent == kNone) {
+    if (root(op) != kNone) return root(op);
+    roots_.resize(std::max<std::size_t>(roots_.size(), op.id() + 1), kNone);
+    roots_[op.id()] = fresh;
+  } else {
+    auto& operands = branches_[parent].operands;
+    const auto place = std::ranges::lower_bound(operands, std::pair(op.id(), kNone));
+    if (place != operands.end() && place->first == op.id()) return place->second;
+    operands.emplace(place, op.id(), fresh);
+  }
+  branches_.emplace_back();
+  return fresh;
+}
+
+void RuleIndex::file(const Pattern& pattern, std::uint32_t parent, std::size_t level,
+                     std::uint32_t rule) {
+  if (pattern.kind == Kind::Alternatives) {
+    for (const Pattern& part : pattern.parts) file(part, parent, level, rule);
+    return;
+  }
+  if (pattern.kind != Kind::Op) return file(pattern.parts[0], parent, level, rule);
+
+  const std::uint32_t branch = branch_for(parent, pattern.name);
+  const Pattern* deepest = nullptr;
+  for (const Pattern& operand : operand_patterns(pattern)) {
+    if (requires_op(operand) && (deepest == nullptr || op_depth(operand) > op_depth(*deepest))) {
+      deepest = &operand;
+    }
+  }
+  if (deepest != nullptr && level < kLevels) return file(*deepest, branch, level + 1, rule);
+  file_by_number(pattern, branches_[branch], rule);
+}
+
+void RuleIndex::file_by_number(const Pattern& op, Branch& branch, std::uint32_t rule) {
+  for (const Pattern& part : op.parts) {
+    const bool is_attribute = part.kind == Kind::Keyword && part.property == Property::None;
+    const Pattern& wanted = is_attribute ? part.parts[0] : part;
+    if (!is_number(wanted)) continue;
+    const Symbol attribute = is_attribute ? part.name : Symbol();
+    auto sieve = std::ranges::find(branch.sieves, attribute, &Sieve::attribute);
+    if (sieve == branch.sieves.end()) sieve = branch.sieves.insert(sieve, {attribute});
+    sieve->entries.emplace_back(wanted.value.as_float(), rule);
+    return;
+  }
+  branch.rules.push_back(rule);
+}
+
+void RuleIndex::find(const Graph& graph, NodeId node, std::vector<std::uint32_t>& found) const {
+  found.assign(anywhere_.begin(), anywhere_.end());
+  if (const std::uint32_t branch = root(graph.op(node)); branch != kNone) {
+    collect(graph, node, branches_[branch], found);
+  }
+  if (found.size() < 2) return;
+  std::ranges::sort(found);
+  found.erase(std::unique(found.begin(), found.end()), found.end());
+}
+
+void RuleIndex::collect(const Graph& graph, NodeId node, const Branch& branch,
+                        std::vector<std::uint32_t>& found) const {
+  for (const std::uint32_t rule : branch.rules) found.push_back(rule);
+  for (const Sieve& sieve : branch.sieves) sift(graph, node, sieve, found);
+  if (branch.operands.empty()) return;
+  NodeId previous;
+  for (const UseId use : graph.operands(node)) {
+    if (!graph.value(use)) continue;
+    const NodeId producer = graph.producer(graph.value(use));
+    if (std::exchange(previous, producer) == producer) continue;
+    const std::uint32_t op = graph.op(producer).id();
+    const auto child = std::ranges::lower_bound(branch.operands, std::pair(op, kNone));
+    if (child != branch.operands.end() && child->first == op) {
+      collect(graph, producer, branches_[child->second], found);
+    }
+  }
+}
+
+void RuleIndex::sift(const Graph& graph, NodeId node, const Sieve& sieve,
+                     std::vector<std::uint32_t>& found) {
+  const auto take = [&](const auto& entries) {
+    for (const auto& [number, rule] : entries) found.push_back(rule);
+  };
+  // Rounding keeps the order, so the numbers that round to one value stand together.
+  const auto take_equal = [&](double value, DType dtype) {
+    if (std::isnan(value)) return;
+    take(std::ranges::equal_range(sieve.entries, value, {},
+                                  [&](const auto& entry) { return round_to(dtype, entry.first); }));
+  };
+  if (sieve.entries.size() < kWorthSifting) return take(sieve.entries);
+
+  if (!sieve.attribute.empty()) {
+    const Datum value = graph.attribute(node, sieve.attribute);
+    if (value.is(Datum::Kind::Tensor)) take(sieve.entries);
+    if (value.is_number())
+      take_equal(value.as_float(), value.is_single() ? DType::F32 : DType::F64);
+    return;
+  }
+  for (const UseId use : graph.operands(node)) {
+    const auto tensor = graph.value(use) ? graph.constant(graph.value(use)) : std::nullopt;
+    if (tensor && tensor->shape().empty() && tensor->is_numeric()) {
+      take_equal(tensor->double_at(0), tensor->dtype());
+    }
+  }
+}
+
+}  // namespace regraft

@@ -1,0 +1,106 @@
+#include "engine/run/interpreter.h"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+
+#include "engine/match/join.h"
+#include "engine/match/mismatch.h"
+
+namespace regraft {
+
+Interpreter::Interpreter(Application& application)
+    : application_(application),
+      evaluator_({.session = &application, .rewriter = &application}),
+      matcher_(application.graph(), bindings_, evaluator_, application.matched_nodes()) {}
+
+void Interpreter::record_misses(MissRecorder* recorder) {
+  recorder_ = recorder;
+  matcher_.record_misses(recorder);
+}
+
+void Interpreter::begin_frame(std::size_t slot_count) {
+  bindings_.reset(slot_count);
+  evaluator_.use_frame(bindings_.frame());
+  evaluator_.renew_budget();
+}
+
+bool Interpreter::attempt(const Rule& rule, NodeId root, Callback<bool()> accept) {
+  rule_ = &rule;
+  accept_ = &accept;
+  skip_reason_.clear();
+  begin_frame(rule.slot_names.size());
+  application_.begin(root);
+  application_.roots().push_back(root);
+  try {
+    return at_place(rule.clauses[0].span, [&] {
+      return matcher_.match_root(rule.clauses[0].pattern, root, [&] { return continue_from(1); });
+    });
+  } catch (const Error& error) {
+    application_.abandon();
+    throw SourceError(fmt::format("{}\nin rule {}, at node {}", error.what(), rule.name,
+                                  application_.graph().label(root)));
+  }
+}
+
+bool Interpreter::continue_from(std::size_t index) {
+  const std::vector<Clause>& clauses = rule_->clauses;
+  const Application::Mark edits = application_.mark();
+  const std::size_t trail = bindings_.mark();
+  try {
+    bool passes = true;
+    for (; passes && index < clauses.size() && clauses[index].kind != Clause::Kind::Match;
+         ++index) {
+      current_ = index;
+      passes = execute(clauses[index]);
+    }
+    if (passes && index < clauses.size()) {
+      if (match_further(index)) return true;
+    } else if (passes) {
+      current_ = clauses.size() - 1;
+      if (at_place(clauses.back().span, *accept_)) return true;
+    }
+  } catch (const Skip& skip) {
+    note_skip(skip);
+  }
+  bindings_.undo(trail);
+  application_.backtrack(edits);
+  return false;
+}
+
+bool Interpreter::match_further(std::size_t index) {
+  const Clause& clause = rule_->clauses[index];
+  std::vector<NodeId>& roots = application_.roots();
+  const auto try_at = [&](NodeId node) {
+    if (std::ranges::count(roots, node) > 0 || application_.is_draft(node)) return false;
+    roots.push_back(node);
+    if (matcher_.match_root(clause.pattern, node, [&] { return continue_from(index + 1); })) {
+      return true;
+    }
+    roots.pop_back();
+    return false;
+  };
+  if (visit_join_candidates(application_.graph(), bindings_, clause.pattern, application_.region(),
+                            try_at)) {
+    return true;
+  }
+  if (recorder_ != nullptr) {
+    current_ = index;
+    recorder_->offer(progress(), [&] {
+      return Miss{clause.pattern.span, application_.root(), "no other node matches this"};
+    });
+  }
+  return false;
+}
+
+void Interpreter::note_skip(const Skip& skip) {
+  if (skip_reason_.empty()) skip_reason_ = skip.what();
+  if (recorder_ == nullptr) return;
+  recorder_->offer(progress() + 1, [&] {
+    return Miss{rule_->clauses[current_].span, application_.root(), skip.what()};
+  });
+}
+
+std::size_t Interpreter::progress() const { return matcher_.progress() + current_; }
+
+}  // namespace regraft

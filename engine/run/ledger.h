@@ -1,0 +1,76 @@
+#pragma once
+
+#include <array>
+#include <optional>
+#include <string_view>
+#include <unordered_map>
+#include <unordered_set>
+#include <vector>
+
+#include "engine/runner.h"
+
+namespace regraft {
+
+/// The record of a run: it counts and traces applications, and stops rules that never settle.
+class Ledger {
+ public:
+  /// A rule's or a builtin pass's place among the counts.
+  using Account = std::uint32_t;
+
+  Ledger(const Graph& graph, const Observer& observer) : graph_(graph), observer_(observer) {}
+
+  /// One name has one account. `span` is where a failure to settle will point.
+  Account open(const std::string& name, const Span& span);
+  /// Throws `SourceError` if a fixpoint has used up its allowance. `work` is the steps so far.
+  void applied(Account account, NodeId root, std::size_t work);
+  /// A skip counts once for a rule and a node, however often a fixpoint comes back to it.
+  void skipped(Account account, NodeId root, std::string_view reason);
+  void visited() {
+    constexpr std::size_t kProgressInterval = 4096;
+    if (++visits_ % kProgressInterval == 0 && observer_.progress) observer_.progress(applications_);
+  }
+  /// Counts a pass over the whole graph as work.
+  void swept() { visits_ += graph_.node_count(); }
+
+  /// Lasts as long as a fixpoint. The outermost one sets the allowance.
+  class Allowance {
+   public:
+    Allowance(Ledger& ledger, std::size_t work);
+    Allowance(const Allowance&) = delete;
+    Allowance& operator=(const Allowance&) = delete;
+    ~Allowance();
+
+   private:
+    Ledger& ledger_;
+    bool is_outermost_;
+  };
+
+  std::size_t applications() const { return applications_; }
+  const std::vector<RuleCount>& counts() const { return counts_; }
+
+ private:
+  struct Entry {
+    Account account = 0;
+    NodeId root;
+  };
+  struct Bounds {
+    std::size_t applications = 0;
+    std::size_t work = 0;
+  };
+
+  [[noreturn]] void refuse_to_go_on() const;
+
+  const Graph& graph_;
+  const Observer& observer_;
+  std::vector<RuleCount> counts_;
+  std::vector<Span> spans_;
+  std::unordered_map<std::string, Account> accounts_;
+  std::unordered_set<std::uint64_t> skips_;
+  std::size_t applications_ = 0;
+  std::size_t visits_ = 0;
+  std::optional<Bounds> bounds_;
+  /// A ring of the latest applications.
+  std::array<Entry, 64> latest_;
+};
+
+}  // namespace regraft

@@ -1,0 +1,58 @@
+#include "engine/run/worklist.h"
+
+namespace regraft {
+
+Worklist::Worklist(const Graph& graph, const RuleIndex& index, std::size_t node_limit)
+    : graph_(graph), index_(index), waiting_(graph.node_limit()) {
+  for (const RegionId region : graph.regions()) {
+    for (const NodeId node : graph.nodes(region)) {
+      if (node.index() >= node_limit || !index.covers(graph.op(node))) continue;
+      sweep_.push_back(node);
+      waiting_[node.index()] = true;
+    }
+  }
+}
+
+NodeId Worklist::next() {
+  while (!revisits_.empty() || swept_ < sweep_.size()) {
+    const NodeId node = revisits_.empty() ? sweep_[swept_++] : revisits_.front();
+    if (!revisits_.empty()) revisits_.pop_front();
+    waiting_[node.index()] = false;
+    if (graph_.is_live(node)) return node;
+  }
+  return {};
+}
+
+void Worklist::revisit(const NodeSet& touched, std::span<const NodeId> released) {
+  constexpr std::size_t kUsesPerChange = 16;
+  if (waiting_.size() < graph_.node_limit()) waiting_.resize(2 * graph_.node_limit());
+  // A change matters to a pattern whose root is as far away as the pattern is deep.
+  for (const NodeId node : touched) {
+    budget_ = kUsesPerChange;
+    revisit(node, index_.depth() - 1);
+  }
+  // Losing a use matters to conditions such as `single_use`, one level further.
+  for (const NodeId node : released) {
+    budget_ = kUsesPerChange;
+    revisit(node, index_.depth());
+  }
+}
+
+void Worklist::revisit(NodeId node, std::size_t levels) {
+  // The users of a node that the sweep has yet to reach come after it anyway.
+  if (waiting_[node.index()] || !graph_.is_live(node) || graph_.is_result(node)) return;
+  if (index_.covers(graph_.op(node))) {
+    waiting_[node.index()] = true;
+    revisits_.push_back(node);
+  }
+  if (levels == 0) return;
+  for (const ValueId value : graph_.outputs(node)) {
+    for (const UseId use : graph_.uses(value)) {
+      if (budget_ == 0) return;
+      --budget_;
+      revisit(graph_.user(use), levels - 1);
+    }
+  }
+}
+
+}  // namespace regraft

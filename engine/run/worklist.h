@@ -1,0 +1,38 @@
+#pragma once
+
+#include <deque>
+#include <span>
+#include <vector>
+
+#include "engine/match/rule_index.h"
+#include "engine/node_set.h"
+
+namespace regraft {
+
+/// The nodes of one sweep: all that there are, operands first, and between them the nodes that
+/// applications have affected since they were visited.
+///
+/// Revisits reach only a short way from a change, which keeps an application's cost independent of
+/// the graph. What they miss, the next sweep finds.
+class Worklist {
+ public:
+  /// Leaves out the nodes from `node_limit` on.
+  Worklist(const Graph& graph, const RuleIndex& index, std::size_t node_limit);
+
+  /// Absent at the end. Gives only live nodes that some rule could match.
+  NodeId next();
+  void revisit(const NodeSet& touched, std::span<const NodeId> released);
+
+ private:
+  void revisit(NodeId node, std::size_t levels);
+
+  const Graph& graph_;
+  const RuleIndex& index_;
+  std::vector<NodeId> sweep_;
+  std::size_t swept_ = 0;
+  std::deque<NodeId> revisits_;
+  std::vector<bool> waiting_;
+  std::size_t budget_ = 0;
+};
+
+}  // namespace regraft
