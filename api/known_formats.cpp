@@ -57,7 +57,7 @@ const Format& format_named(std::string_view name) {
 }
 
 const Format* format_of(const fs::path& path) {
-  if (is_folder(path) || boost::to_lower_copy(path.filename().string()) == kSavedModelFile) {
+  if (is_folder(path) || boost::to_lower_copy(path.string()).ends_with(kSavedModelFile)) {
     return &format_named("savedmodel");
   }
   const std::string extension = boost::to_lower_copy(path.extension().string());

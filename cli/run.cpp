@@ -146,7 +146,8 @@ void declare_analyze(CLI::App& app, Arguments& arguments) {
 }
 
 void declare_list(CLI::App& app, Arguments& arguments) {
-  add_rule_sets(app, arguments)->expected(0, 1)->allow_extra_args(false);
+  add_repeated(app, "RULES", "", "A rule file, or a shipped name",
+               [&](const std::string& name) { arguments.rule_sets.push_back(name); });
 }
 
 struct Command {

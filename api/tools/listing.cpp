@@ -127,12 +127,14 @@ std::vector<std::string> Listing::keywords(NodeId node) const {
     std::ranges::sort(attributes, {}, [](const Attribute& entry) { return entry.name.str(); });
   }
   for (const auto& [name, value] : attributes) {
+    const std::string key =
+        is_word(name.str()) ? std::string(name.str()) : repr(nullptr, name.str());
     if (style_ != Style::Pattern) {
-      texts.push_back(fmt::format("{}={}", printable(name.str()), abridged(graph_, value)));
-    } else if (is_word(name.str()) && !is_bookkeeping(name)) {
+      texts.push_back(fmt::format("{}={}", key, abridged(graph_, value)));
+    } else if (!is_bookkeeping(name)) {
       std::string literal = is_literal(value) ? repr(&graph_, value) : "_";
       if (literal.size() > kLongestDatum || printable(literal) != literal) literal = "_";
-      texts.push_back(fmt::format("{}={}", name.str(), literal));
+      texts.push_back(fmt::format("{}={}", key, literal));
     }
   }
   if (const Symbol device = graph_.device(node); !device.empty()) {
