@@ -58,6 +58,12 @@ class Dialect {
   /// The form in which `value` is stored as that attribute of `op`, such as a float for an int.
   /// Called for new nodes and for `set`; throws as `complete` does.
   virtual Datum convert_attribute(const Graph& graph, Symbol op, Symbol name, Datum value) const;
+  /// The attributes for a copy of `original` that is inlined at `root`. They differ from its own
+  /// where a function's body refers to the attributes of its call. Throws as `complete` does.
+  virtual Attributes inlined_attributes(const Graph& graph, NodeId original,
+                                        NodeId /*root*/) const {
+    return graph.attributes(original);
+  }
   virtual SpecialNode constant_node(const Graph& graph, RegionId region,
                                     const Tensor& tensor) const = 0;
   /// An input of a graph that a test builds.

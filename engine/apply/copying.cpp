@@ -82,7 +82,7 @@ NodeId Application::copy_node(NodeId original, RegionId region, ValueMap& values
     values[output] = twin;
     if (internals_.has_declared_type(output)) editor_.declare_type(twin, source.type(output));
   }
-  give_attributes(copy, source.attributes(original), values);
+  give_attributes(copy, dialect().inlined_attributes(source, original, root_), values);
   return copy;
 }
 

@@ -198,6 +198,19 @@ class AttributeReader {
   std::vector<std::int64_t> integers_;
 };
 
+/// `None` if the function has no default for that attribute.
+Datum default_attribute(const Graph& graph, const Model& model, NodeId call, RegionId function,
+                        std::string_view name) {
+  for (const Field& field : Fields(model.body(graph, function).source)) {
+    if (field.tag() != FunctionField::AttributeDefault) continue;
+    if (find_bytes(field.bytes(), Tag::Name) != name) continue;
+    Datum value = AttributeReader(graph, model, call).decode(field.bytes()).value;
+    if (value.is_unknown()) throw Skip(fmt::format("the default of '{}' cannot be inlined", name));
+    return value;
+  }
+  return {};
+}
+
 bool holds_graphs(const Datum& value) {
   const AttributeKind* const kind = natural_kind(value);
   return kind != nullptr && kind->element_field == Tag::Graph;
@@ -230,11 +243,32 @@ Attributes decode_attributes(const Graph& graph, const Model& model, NodeId node
   return attributes;
 }
 
+Attributes resolve_references(const Graph& graph, const Model& model, NodeId node, NodeId call) {
+  const RegionId function = outermost_region(graph, graph.region(node));
+  Attributes resolved;
+  for (auto [name, value] : graph.attributes(node)) {
+    const std::string_view reference =
+        value.spelling()
+            ? find_bytes(GraphInternals(graph).spelling(value.spelling()).bytes, Tag::Reference)
+            : "";
+    if (!reference.empty()) {
+      if (graph.op(call).str() != graph.name(function)) {
+        throw Skip(fmt::format("{} needs the attributes of a call", graph.name(function)));
+      }
+      const Datum* const given = find(graph.attributes(call), Symbol(reference));
+      value =
+          given != nullptr ? *given : default_attribute(graph, model, call, function, reference);
+      if (value.is_none()) continue;
+      value = convert_attribute(graph, graph.op(node), name, std::move(value));
+    }
+    resolved.push_back({name, std::move(value)});
+  }
+  return resolved;
+}
+
 Datum convert_attribute(const Graph& graph, Symbol op, Symbol name, Datum value) try {
-  const GraphInternals internals(graph);
   const Symbol declared = declared_kind(graph, op, name);
-  const bool is_copied = value.spelling() && internals.spelling(value.spelling()).attribute == name;
-  if (is_copied && (declared.empty() || declared.str() == "sparse_tensor")) return value;
+  if (value.spelling() && (declared.empty() || declared.str() == "sparse_tensor")) return value;
   if (value.is_unknown() || value.is_none()) return value;
 
   const Datum given = without_constant(graph, value, declared);

@@ -32,6 +32,10 @@ struct AttributeKind {
 /// The attributes in a `NodeProto`. One that a function's body takes by reference is unknown.
 Attributes decode_attributes(const Graph& graph, const Model& model, NodeId node);
 
+/// The attributes of a node of a function, with those that it takes by reference filled in from
+/// `call` or from the function's defaults. Throws `Skip` if that cannot be done.
+Attributes resolve_references(const Graph& graph, const Model& model, NodeId node, NodeId call);
+
 /// `value` as the op stores that attribute. Throws `Error` if it cannot.
 Datum convert_attribute(const Graph& graph, Symbol op, Symbol name, Datum value);
 

@@ -199,14 +199,13 @@ Datum OnnxDialect::module_attribute(std::string_view key) const {
 }
 
 void OnnxDialect::complete(const Graph& graph, NodeId root, NodeSpec& spec) const {
-  while (!spec.operands.empty() && !spec.operands.back()) spec.operands.pop_back();
   if (root && !model_.functions.empty()) check_function_opset(graph, root, spec.op);
   for (const Type type : spec.types) encode_type(type);
   if (spec.types.empty()) spec.types.resize(output_count(graph, root, spec).value_or(0));
 }
 
-void OnnxDialect::check_function_opset(const Graph& graph, NodeId root, Symbol op) const {
-  const RegionId function = outermost_region(graph, graph.region(root));
+void OnnxDialect::check_function_opset(const Graph& graph, NodeId within, Symbol op) const {
+  const RegionId function = outermost_region(graph, graph.region(within));
   const Opsets& opsets = model_.body(graph, function).opsets;
   const auto imported = opsets.find(OpName::of(op).domain);
   const GraphInternals internals(graph);
@@ -220,6 +219,17 @@ void OnnxDialect::check_function_opset(const Graph& graph, NodeId root, Symbol o
 Datum OnnxDialect::convert_attribute(const Graph& graph, Symbol op, Symbol name,
                                      Datum value) const {
   return onnx::convert_attribute(graph, op, name, std::move(value));
+}
+
+Attributes OnnxDialect::inlined_attributes(const Graph& graph, NodeId original, NodeId root) const {
+  const RegionId function = outermost_region(graph, graph.region(original));
+  if (!root || function == outermost_region(graph, graph.region(root))) {
+    return graph.attributes(original);
+  }
+  for (const NodeId within : {original, root}) {
+    check_function_opset(graph, within, graph.op(original));
+  }
+  return resolve_references(graph, model_, original, root);
 }
 
 SpecialNode OnnxDialect::constant_node(const Graph& graph, RegionId region,

@@ -25,6 +25,7 @@ class OnnxDialect final : public Dialect {
 
   void complete(const Graph& graph, NodeId root, NodeSpec& spec) const override;
   Datum convert_attribute(const Graph& graph, Symbol op, Symbol name, Datum value) const override;
+  Attributes inlined_attributes(const Graph& graph, NodeId original, NodeId root) const override;
   SpecialNode constant_node(const Graph& graph, RegionId region,
                             const Tensor& tensor) const override;
   SpecialNode parameter_node(std::string_view name, Type type, std::size_t index) const override;
@@ -35,7 +36,7 @@ class OnnxDialect final : public Dialect {
   Symbol identity_op() const override { return kIdentityOp; }
 
  private:
-  void check_function_opset(const Graph& graph, NodeId root, Symbol op) const;
+  void check_function_opset(const Graph& graph, NodeId within, Symbol op) const;
 
   Model model_;
 };

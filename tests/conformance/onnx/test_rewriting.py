@@ -79,7 +79,7 @@ def test_value_info_goes_with_its_value(apply):
 
 
 def test_value_info_after_a_changed_attribute_goes(apply):
-    model = parse("""g (float[2, 3] x) => (float y) <float[2, 3] a, float[3, 2] t, float[3, 2] r> {
+    model = parse("""g (float[n, m] x) => (float y) <float[n, m] a, float[m, n] t, float[m, n] r> {
         a = Abs(x)  t = Transpose<perm = [1, 0]>(a)  r = Relu(t)  y = ReduceMax<keepdims = 0>(r)
     }""")
     result = apply("match Transpose(_, perm=[1, 0]) as t set t.perm = [0, 1]", model)
@@ -165,7 +165,8 @@ def test_sharding_follows_a_renamed_value(apply):
 def test_merging_siblings_that_depend_on_each_other_is_skipped(apply):
     model = load(Path(__file__).parent / "traps" / "sibling_fusion_cycle.onnx")
     rule = """match MatMul(x, u) as first match MatMul(x, v) as second where first != second
-        let parts = Split(MatMul(x, Concat(u, v, axis=1)), axis=1, @type=[type(first), type(second)])
+        let wide = MatMul(x, Concat(u, v, axis=1))
+        let parts = Split(wide, axis=1, @type=[type(first), type(second)])
         replace first with parts[0] replace second with parts[1]"""
     assert apply(rule, model) == model
 
