@@ -99,10 +99,13 @@ Datum results(const Graph& graph, const Datum& subgraph) {
 }
 
 Datum inline_graph(Context& context, const Datum& subgraph,
-                   const std::optional<std::vector<ValueId>>& arguments) {
+                   const std::optional<std::vector<std::optional<ValueId>>>& arguments) {
   if (subgraph.is_unknown()) return subgraph;
-  return Datum::list_of(context.inline_region(region_of(context.graph(), subgraph),
-                                              arguments.value_or(std::vector<ValueId>())));
+  std::vector<ValueId> values;
+  if (arguments) {
+    for (const auto& argument : *arguments) values.push_back(argument.value_or(ValueId()));
+  }
+  return Datum::list_of(context.inline_region(region_of(context.graph(), subgraph), values));
 }
 
 }  // namespace

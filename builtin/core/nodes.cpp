@@ -129,11 +129,14 @@ Datum is_output(const Graph& graph, const Datum& datum) {
 
 Datum has_side_effects(const Graph& graph, NodeId node) { return graph.has_side_effects(node); }
 
-Datum rebuild(Context& context, NodeId node, const Attributes& changes) {
+Datum rebuild(Context& context, NodeId node, const std::vector<std::optional<ValueId>>& operands,
+              const std::optional<Attributes>& changes) {
   const Graph& graph = context.graph();
   NodeSpec spec{.op = graph.op(node), .attributes = graph.attributes(node)};
-  for (const UseId use : graph.operands(node)) spec.operands.push_back(graph.value(use));
-  for (const Attribute& change : changes) assign(spec.attributes, change.name, change.value);
+  for (const auto& operand : operands) spec.operands.push_back(operand.value_or(ValueId()));
+  for (const Attribute& change : changes.value_or(Attributes())) {
+    assign(spec.attributes, change.name, change.value);
+  }
   spec.types.resize(graph.outputs(node).size());
   return context.build(std::move(spec));
 }
@@ -141,8 +144,8 @@ Datum rebuild(Context& context, NodeId node, const Attributes& changes) {
 }  // namespace
 
 void register_nodes(Registry& registry) {
-  registry.function("rebuild(n, attrs)",
-                    "Builds a node like this one, of whatever op, with these attributes changed.",
+  registry.function("rebuild(n, operands, attrs)",
+                    "Builds a node of n's op on these operands, with n's attributes but for these.",
                     rebuild);
   registry.function("name(n)", "The name of a node (else of its first output) or a function.",
                     name);
