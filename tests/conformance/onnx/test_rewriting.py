@@ -46,7 +46,10 @@ def test_an_output_name_moves_into_subgraphs_too(apply):
         n = Neg(r)
         y = Neg(n)
     }""")
-    assert ops(apply(CANCEL, model).graph) == ["Relu", "If"]
+    # The checker accepts the inner `y` only while the outer one comes after the If.
+    graph = apply(CANCEL, model, equivalent=False).graph
+    assert ops(graph) == ["Relu", "If"]
+    assert [branch.g.node[0].input for branch in graph.node[1].attribute] == [["y"], ["y"]]
 
 
 def test_a_subgraph_keeps_an_identity_for_an_outer_value(apply):
@@ -178,9 +181,9 @@ def test_merging_siblings_that_depend_on_each_other_is_skipped(apply):
 )
 def test_typed_lists_hold_the_bits_of_raw_data(apply, dtype):
     values = np.array([1, 0, 1, 1, 1]).astype(helper.tensor_dtype_to_np_dtype(dtype))
-    model = parse("g () => (int64[1] y) { y = Shape(w) }")
+    model = parse("g () => (int64[1] y) { y = local.Old(w) }")
     model.graph.initializer.append(helper.make_tensor("w", dtype, [5], values))
-    rule = "match Shape(constant(w), end=None) rewrite Shape(constant(w), end=1)"
+    rule = "match local::Old(constant(w)) rewrite local::New(constant(w))"
     (tensor,) = apply(rule, model, equivalent=False).graph.initializer
     expected = numpy_helper.from_array(numpy_helper.to_array(model.graph.initializer[0]))
     assert (tensor.data_type, tensor.raw_data) == (dtype, expected.raw_data)
