@@ -11,9 +11,9 @@
 #include <optional>
 #include <unordered_map>
 
-#include "dsl/comments.h"
-#include "dsl/parser.h"
-#include "dsl/yaml_reader.h"
+#include "dsl/parse/comments.h"
+#include "dsl/parse/parser.h"
+#include "dsl/yaml/reader.h"
 #include "engine/limits.h"
 
 namespace regraft::dsl {

@@ -5,15 +5,15 @@
 #include <algorithm>
 #include <unordered_map>
 
-#include "dsl/expressions.h"
+#include "dsl/check/warnings.h"
 #include "dsl/importer.h"
-#include "dsl/ops.h"
-#include "dsl/params.h"
-#include "dsl/patterns.h"
-#include "dsl/rules.h"
-#include "dsl/strategies.h"
-#include "dsl/tests.h"
-#include "dsl/warnings.h"
+#include "dsl/lower/expressions.h"
+#include "dsl/lower/ops.h"
+#include "dsl/lower/params.h"
+#include "dsl/lower/patterns.h"
+#include "dsl/lower/rules.h"
+#include "dsl/lower/strategies.h"
+#include "dsl/lower/test_blocks.h"
 
 namespace regraft::dsl {
 namespace {
@@ -54,7 +54,8 @@ class Loader {
     program_->name = source.name;
     modules_ = read_modules(source, environment_, program_->files, diagnostics());
     if (!modules_.empty()) lower(options_.thorough && source.kind != Source::Kind::Pattern);
-    Loaded loaded{.errors = diagnostics().errors(), .warnings = diagnostics().warnings()};
+    Loaded loaded{.errors = diagnostics().errors()};
+    if (options_.thorough) loaded.warnings = diagnostics().warnings();
     if (loaded.errors.empty()) loaded.program = std::move(program_);
     return loaded;
   }

@@ -5,10 +5,10 @@
 #include <algorithm>
 #include <unordered_map>
 
-#include "dsl/expressions.h"
 #include "dsl/loader.h"
-#include "dsl/ops.h"
-#include "dsl/parser.h"
+#include "dsl/lower/expressions.h"
+#include "dsl/lower/ops.h"
+#include "dsl/parse/parser.h"
 
 namespace regraft::dsl {
 namespace {

@@ -92,9 +92,12 @@ bool Matcher::match(const Pattern& pattern, const Datum& subject, const Place& p
       return matches_literal(graph_, pattern, subject) ? next() : miss(pattern, subject, place);
     case Kind::Splat: return match_splat(pattern, subject, place, next);
     case Kind::Constant: {
-      std::optional<Tensor> tensor = tensor_of(graph_, subject);
-      return tensor ? match(pattern.parts[0], std::move(*tensor), place, next)
-                    : miss(pattern, subject, place);
+      const std::optional<Tensor> tensor = tensor_of(graph_, subject);
+      if (!tensor) return miss(pattern, subject, place);
+      return match(pattern.parts[0], *tensor, place, [&] {
+        return pattern.parts.size() == 1 ? next()
+                                         : match(pattern.parts[1], tensor->dtype(), place, next);
+      });
     }
     default: throw SourceError(pattern.span, "this pattern cannot stand here");
   }

@@ -1,9 +1,9 @@
 // The part of ExpressionLowerer that lowers calls of ops, functions, builtins and methods.
 #include <fmt/format.h>
 
-#include "dsl/builtin_calls.h"
-#include "dsl/expressions.h"
-#include "dsl/op_checks.h"
+#include "dsl/check/builtin_calls.h"
+#include "dsl/check/op_calls.h"
+#include "dsl/lower/expressions.h"
 #include "regraft/plugin.h"
 
 namespace regraft::dsl {

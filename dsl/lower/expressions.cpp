@@ -1,4 +1,4 @@
-#include "dsl/expressions.h"
+#include "dsl/lower/expressions.h"
 
 #include <fmt/core.h>
 
@@ -6,9 +6,9 @@
 #include <array>
 #include <unordered_set>
 
-#include "dsl/builtin_calls.h"
-#include "dsl/literals.h"
-#include "dsl/op_checks.h"
+#include "dsl/check/builtin_calls.h"
+#include "dsl/check/op_calls.h"
+#include "dsl/lower/literals.h"
 #include "engine/runner.h"
 
 namespace regraft::dsl {

@@ -1,13 +1,13 @@
-#include "dsl/rules.h"
+#include "dsl/lower/rules.h"
 
 #include <fmt/core.h>
 
 #include <algorithm>
 #include <utility>
 
-#include "dsl/expressions.h"
-#include "dsl/op_checks.h"
-#include "dsl/patterns.h"
+#include "dsl/check/op_calls.h"
+#include "dsl/lower/expressions.h"
+#include "dsl/lower/patterns.h"
 
 namespace regraft::dsl {
 namespace {

@@ -1,4 +1,4 @@
-#include "dsl/builtin_calls.h"
+#include "dsl/check/builtin_calls.h"
 
 #include <fmt/core.h>
 

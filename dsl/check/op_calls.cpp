@@ -1,4 +1,4 @@
-#include "dsl/op_checks.h"
+#include "dsl/check/op_calls.h"
 
 #include <fmt/core.h>
 
@@ -60,12 +60,16 @@ std::string advise(Versions versions, std::string_view word) {
 void check_attribute(const Context& context, Versions versions, const Syntax& label) {
   if (label.is(Kind::Property) || label.text.starts_with('_')) return;
   const Symbol name(label.text);
-  const auto takes_it = [name](const OpInfo& version) {
-    return !version.removed && (version.open_attributes || version.find_attribute(name) != nullptr);
-  };
-  if (std::ranges::any_of(versions, takes_it)) return;
-  context.error(label, fmt::format("{} has no attribute '{}'{}", versions[0].name.str(), label.text,
-                                   advise(versions, label.text)));
+  const auto lists_it = [name](const OpInfo& op) { return op.find_attribute(name) != nullptr; };
+  if (std::ranges::any_of(versions, lists_it)) return;
+  const std::string advice = advise(versions, label.text);
+  const std::string message =
+      fmt::format("{} has no attribute '{}'{}", versions[0].name.str(), label.text, advice);
+  if (std::ranges::none_of(versions, &OpInfo::open_attributes)) {
+    context.error(label, message);
+  } else if (!advice.empty() && label.is(Kind::Name)) {
+    context.diagnostics().warning(label.span, message);
+  }
 }
 
 }  // namespace

@@ -1,4 +1,4 @@
-#include "dsl/comments.h"
+#include "dsl/parse/comments.h"
 
 #include <algorithm>
 

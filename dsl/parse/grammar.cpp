@@ -4,9 +4,9 @@
 #include <algorithm>
 #include <array>
 
-#include "dsl/comments.h"
-#include "dsl/directives.h"
-#include "dsl/parser.h"
+#include "dsl/parse/comments.h"
+#include "dsl/parse/directives.h"
+#include "dsl/parse/parser.h"
 
 namespace regraft::dsl {
 namespace {

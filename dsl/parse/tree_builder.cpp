@@ -1,4 +1,4 @@
-#include "dsl/tree_builder.h"
+#include "dsl/parse/tree_builder.h"
 
 #include <fmt/core.h>
 

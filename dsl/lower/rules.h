@@ -2,7 +2,7 @@
 #pragma once
 
 #include "dsl/context.h"
-#include "dsl/scope.h"
+#include "dsl/lower/scope.h"
 
 namespace regraft::dsl {
 

@@ -1,11 +1,11 @@
-#include "dsl/ops.h"
+#include "dsl/lower/ops.h"
 
 #include <fmt/core.h>
 
 #include <algorithm>
 
-#include "dsl/expressions.h"
-#include "dsl/literals.h"
+#include "dsl/lower/expressions.h"
+#include "dsl/lower/literals.h"
 
 namespace regraft::dsl {
 namespace {

@@ -1,4 +1,4 @@
-#include "dsl/params.h"
+#include "dsl/lower/params.h"
 
 #include <fmt/core.h>
 
@@ -7,9 +7,9 @@
 #include <unordered_map>
 #include <unordered_set>
 
-#include "dsl/expressions.h"
-#include "dsl/literals.h"
-#include "dsl/parser.h"
+#include "dsl/lower/expressions.h"
+#include "dsl/lower/literals.h"
+#include "dsl/parse/parser.h"
 
 namespace regraft::dsl {
 namespace {

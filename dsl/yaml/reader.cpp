@@ -1,5 +1,5 @@
 // docs/rules.schema.json describes the same keys to editors.
-#include "dsl/yaml_reader.h"
+#include "dsl/yaml/reader.h"
 
 #include <fmt/format.h>
 
@@ -8,10 +8,10 @@
 #include <boost/algorithm/string/predicate.hpp>
 #include <unordered_map>
 
-#include "dsl/comments.h"
-#include "dsl/literals.h"
-#include "dsl/parser.h"
-#include "dsl/yaml_tree.h"
+#include "dsl/lower/literals.h"
+#include "dsl/parse/comments.h"
+#include "dsl/parse/parser.h"
+#include "dsl/yaml/document.h"
 #include "engine/limits.h"
 
 namespace regraft::dsl {

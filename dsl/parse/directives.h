@@ -10,7 +10,7 @@
 #include <string_view>
 #include <utility>
 
-#include "dsl/tree_builder.h"
+#include "dsl/parse/tree_builder.h"
 #include "engine/limits.h"
 
 namespace regraft::dsl::directives {

@@ -1,15 +1,15 @@
-#include "dsl/tests.h"
+#include "dsl/lower/test_blocks.h"
 
 #include <fmt/core.h>
 
 #include <unordered_map>
 
-#include "dsl/expressions.h"
 #include "dsl/importer.h"
-#include "dsl/literals.h"
-#include "dsl/params.h"
-#include "dsl/rules.h"
-#include "dsl/strategies.h"
+#include "dsl/lower/expressions.h"
+#include "dsl/lower/literals.h"
+#include "dsl/lower/params.h"
+#include "dsl/lower/rules.h"
+#include "dsl/lower/strategies.h"
 
 namespace regraft::dsl {
 namespace {

@@ -6,7 +6,7 @@
 #include <string_view>
 #include <vector>
 
-#include "dsl/parser.h"
+#include "dsl/parse/parser.h"
 #include "dsl/syntax.h"
 
 namespace regraft::dsl {

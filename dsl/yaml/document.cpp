@@ -1,4 +1,4 @@
-#include "dsl/yaml_tree.h"
+#include "dsl/yaml/document.h"
 
 #include <fmt/core.h>
 #include <yaml-cpp/eventhandler.h>

@@ -6,7 +6,7 @@
 #include <vector>
 
 #include "dsl/context.h"
-#include "dsl/scope.h"
+#include "dsl/lower/scope.h"
 #include "regraft/detail/binding.h"
 
 namespace regraft::dsl {

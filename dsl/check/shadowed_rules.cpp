@@ -6,7 +6,7 @@
 #include <unordered_map>
 #include <unordered_set>
 
-#include "dsl/warnings.h"
+#include "dsl/check/warnings.h"
 
 namespace regraft::dsl {
 namespace {

@@ -1,13 +1,13 @@
-#include "dsl/patterns.h"
+#include "dsl/lower/patterns.h"
 
 #include <fmt/core.h>
 
 #include <algorithm>
 #include <unordered_map>
 
-#include "dsl/expressions.h"
-#include "dsl/literals.h"
-#include "dsl/op_checks.h"
+#include "dsl/check/op_calls.h"
+#include "dsl/lower/expressions.h"
+#include "dsl/lower/literals.h"
 #include "engine/op_table.h"
 #include "regraft/plugin.h"
 
@@ -86,14 +86,9 @@ class PatternLowerer {
         return named(std::move(part), binding(frame, term[1]), term.span);
       }
       case Kind::Optional:
-        return wrap(Pattern::Kind::Optional, term.span, lower(frame, term[0], subject));
-      case Kind::Alternatives: {
-        Pattern pattern{.kind = Pattern::Kind::Alternatives, .span = term.span};
-        for (const Syntax& part : term.children) {
-          pattern.parts.push_back(lower(frame, part, subject));
-        }
-        return pattern;
-      }
+        return compose(Pattern::Kind::Optional, frame, term, term.children, subject);
+      case Kind::Alternatives:
+        return compose(Pattern::Kind::Alternatives, frame, term, term.children, subject);
       case Kind::List: return list(frame, term, subject);
       case Kind::Call: return call(frame, term, subject);
       case Kind::Subscript:
@@ -106,6 +101,14 @@ class PatternLowerer {
         return refuse(frame, term, "'*' can only stand among operands or in a list");
       default: return computed(frame, term, subject);
     }
+  }
+
+  Pattern compose(Pattern::Kind kind, Frame& frame, const Syntax& term,
+                  std::span<const Syntax> parts, Subject subject) {
+    Pattern pattern{.kind = kind, .span = term.span};
+    pattern.parts.reserve(parts.size());
+    for (const Syntax& part : parts) pattern.parts.push_back(lower(frame, part, subject));
+    return pattern;
   }
 
   static Pattern refuse(const Frame& frame, const Syntax& term, std::string_view message) {
@@ -261,8 +264,8 @@ class PatternLowerer {
       return expand(frame, term, *definition, subject);
     }
     if (callee.text == "near") return near(frame, term);
-    if (callee.text == "splat") return of_constant(Pattern::Kind::Splat, frame, term);
-    if (callee.text == "constant") return of_constant(Pattern::Kind::Constant, frame, term);
+    if (callee.text == "splat") return of_constant(Pattern::Kind::Splat, frame, term, 1);
+    if (callee.text == "constant") return of_constant(Pattern::Kind::Constant, frame, term, 2);
     if (context.find(Space::Function, callee) != nullptr) {
       context.error(callee, fmt::format("'{}' is a function, not a pattern; call it in a 'where'",
                                         callee.text));
@@ -290,7 +293,8 @@ class PatternLowerer {
     return {.span = call.span};
   }
 
-  static bool check_arguments(const Frame& frame, const Syntax& call, std::size_t count) {
+  static bool check_arguments(const Frame& frame, const Syntax& call, std::size_t least,
+                              std::size_t most) {
     for (const Syntax& argument : call.from(1)) {
       if (argument.is(Kind::Keyword) || argument.is(Kind::KeywordSplice) ||
           argument.is(Kind::Splice)) {
@@ -300,14 +304,15 @@ class PatternLowerer {
         return false;
       }
     }
-    if (call.size() - 1 == count) return true;
+    const std::size_t given = call.size() - 1;
+    if (least <= given && given <= most) return true;
     frame.context.error(call, fmt::format("'{}' takes {}, not {}", call[0].text,
-                                          count_of(count, "argument"), call.size() - 1));
+                                          count_of(least, most, "argument"), given));
     return false;
   }
 
   Pattern near(Frame& frame, const Syntax& term) {
-    if (!check_arguments(frame, term, 2)) return bind_regardless(frame, term);
+    if (!check_arguments(frame, term, 2, 2)) return bind_regardless(frame, term);
     const auto number = [&](const Syntax& argument) {
       const std::optional<Datum> value = constant(frame, argument);
       if (value && value->is_number()) return value->as_float();
@@ -325,15 +330,14 @@ class PatternLowerer {
     return pattern;
   }
 
-  Pattern of_constant(Pattern::Kind kind, Frame& frame, const Syntax& term) {
-    if (!check_arguments(frame, term, 1)) return bind_regardless(frame, term);
-    return wrap(kind, term.span, lower(frame, term[1], Subject::Data));
+  Pattern of_constant(Pattern::Kind kind, Frame& frame, const Syntax& term, std::size_t most) {
+    if (!check_arguments(frame, term, 1, most)) return bind_regardless(frame, term);
+    return compose(kind, frame, term, term.from(1), Subject::Data);
   }
 
   Pattern expand(Frame& frame, const Syntax& term, const Definition& definition, Subject subject) {
-    if (!check_arguments(frame, term, definition.syntax()[1].size())) {
-      return bind_regardless(frame, term);
-    }
+    const std::size_t count = definition.syntax()[1].size();
+    if (!check_arguments(frame, term, count, count)) return bind_regardless(frame, term);
     for (const Frame* outer = &frame; outer != nullptr; outer = outer->caller) {
       if (outer->definition != &definition) continue;
       return refuse(frame, term[0], fmt::format("pattern '{}' contains itself", definition.name()));

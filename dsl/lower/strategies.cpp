@@ -1,12 +1,12 @@
-#include "dsl/strategies.h"
+#include "dsl/lower/strategies.h"
 
 #include <fmt/core.h>
 
 #include <algorithm>
 #include <optional>
 
-#include "dsl/builtin_calls.h"
-#include "dsl/expressions.h"
+#include "dsl/check/builtin_calls.h"
+#include "dsl/lower/expressions.h"
 #include "regraft/plugin.h"
 
 namespace regraft::dsl {

@@ -2,7 +2,7 @@
 // This gives the chain its shape.
 #include <fmt/core.h>
 
-#include "dsl/tree_builder.h"
+#include "dsl/parse/tree_builder.h"
 #include "engine/limits.h"
 
 namespace regraft::dsl {

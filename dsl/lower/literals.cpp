@@ -1,4 +1,4 @@
-#include "dsl/literals.h"
+#include "dsl/lower/literals.h"
 
 #include <charconv>
 #include <climits>

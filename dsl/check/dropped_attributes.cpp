@@ -6,7 +6,7 @@
 #include <array>
 #include <unordered_set>
 
-#include "dsl/warnings.h"
+#include "dsl/check/warnings.h"
 #include "engine/op_table.h"
 #include "regraft/detail/binding.h"
 
