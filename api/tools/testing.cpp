@@ -10,6 +10,7 @@
 #include "api/tools/comparison.h"
 #include "api/tools/listing.h"
 #include "api/tools/text.h"
+#include "engine/graph_internals.h"
 #include "engine/runner.h"
 
 namespace regraft::api {
@@ -163,7 +164,9 @@ class Suite {
       const Graph& wanted = Access::graph(expected);
       std::optional<std::string> reason;
       if (!is_unchanged) {
-        reason = structural_difference(wanted, graph);
+        const bool guess = test.expected.kind != Side::Expression &&
+                           GraphInternals(graph).has_implicit_outputs(graph.main_region());
+        reason = structural_difference(wanted, guess ? *reread(*program, graph) : graph);
       } else if (graph.revision() != revision) {
         reason = "the graph was expected to stay unchanged";
       }
@@ -172,6 +175,14 @@ class Suite {
                                 side_by_side("expected", listed(wanted), "actual", listed(graph)),
                                 trace.empty() ? "no rule matched" : trace)};
     });
+  }
+
+  /// The outputs of an expected file are guessed on reading it, so the result's must be too.
+  std::unique_ptr<Graph> reread(const Program& program, const Graph& graph) const {
+    const Format& format = usual_format(loading_.dialect);
+    Output output = Output::to_memory();
+    format.write(graph, output);
+    return format.read(Input::from_memory("the result", output.take_bytes()), {program.ops, keep_});
   }
 
   void expect_error(const Program& program, const Test& test, Graph& graph) {

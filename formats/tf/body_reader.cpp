@@ -61,7 +61,8 @@ void BodyReader::read_graph(const Wrapper& wrapper, std::span<const std::string>
   }
   const NodeId result = editor_.set_results(body_.region, results, true);
   for (Fetch& fetch : body_.fetches) {
-    if (graph_.outputs(fetch.node).empty()) fetch.edge = editor_.add_control(fetch.node, result);
+    fetch.is_effect = graph_.outputs(fetch.node).empty();
+    if (fetch.is_effect) editor_.add_control(fetch.node, result);
   }
   editor_.sort(body_.region);
 }
@@ -98,8 +99,8 @@ void BodyReader::read_function() {
   const NodeId result = editor_.set_results(body_.region, results);
   for (const std::string_view entry : repeated_field(body_.bytes, function_def::kControlRet)) {
     const NodeId node = id(find_node(read_entry(entry).value));
-    body_.fetches.push_back(
-        {.node = node, .edge = editor_.add_control(node, result), .required = true});
+    editor_.add_control(node, result);
+    body_.fetches.push_back({.node = node, .is_effect = true, .required = true});
   }
   editor_.sort(body_.region);
 }

@@ -25,8 +25,8 @@ struct Fetch {
   NodeId node;
   /// Where its outputs start among the operands of the result node.
   std::size_t first_result = 0;
-  /// Its edge to the result node, if it is wanted for its effect alone.
-  ControlId edge;
+  /// Whether it is wanted for its effect alone, and so has a control edge to the result node.
+  bool is_effect = false;
   /// Whether something is known to need the name. If not, the node was merely unused.
   bool required = false;
 };

@@ -31,6 +31,11 @@ Naming::Naming(const Graph& graph, const Body& body, std::span<const NodeId> new
   for (const NodeId node : body.nodes) {
     if (graph.is_live(node) && graph.name(node) != original_name(node)) names_[node] = {};
   }
+  const GraphInternals internals(graph);
+  for (const ControlId edge : graph.control_inputs(graph.result(body.region))) {
+    const NodeId node = graph.source(edge);
+    effects_.try_emplace(internals.is_new(node) ? internals.origin(node) : node, node);
+  }
   for (const Fetch& fetch : body.fetches) hand_on(fetch);
 
   std::vector<NodeId> vacated;
@@ -86,8 +91,8 @@ std::string_view Naming::original_name(NodeId node) const {
 void Naming::hand_on(const Fetch& fetch) {
   const NodeId old = fetch.node;
   const std::string_view name = original_name(old);
-  std::vector<ValueId> values(fetch.edge ? 0 : graph_.outputs(old).size());
-  NodeId heir = fetch.edge ? graph_.source(fetch.edge) : NodeId();
+  std::vector<ValueId> values(fetch.is_effect ? 0 : graph_.outputs(old).size());
+  NodeId heir = fetch.is_effect ? effects_[old] : NodeId();
   bool is_replaced = heir && heir != old;
   for (std::size_t i = 0; i < values.size(); ++i) {
     values[i] = graph_.operand(graph_.result(body_.region), fetch.first_result + i);
@@ -106,7 +111,7 @@ void Naming::hand_on(const Fetch& fetch) {
     }
     names_[old] = {};
   }
-  if (!heir || !graph_.is_live(heir)) {
+  if (!heir) {
     if (!fetch.required) return;
     throw Error(fmt::format("the rules removed '{}', which is needed by that name", name));
   }

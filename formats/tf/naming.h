@@ -48,6 +48,8 @@ class Naming {
   std::vector<Alias> aliases_;
   std::unordered_map<std::string_view, std::string_view> retired_;
   std::vector<NodeId> renamed_;
+  /// The nodes that the result node waits for, by the file's node that each stands for.
+  std::unordered_map<NodeId, NodeId> effects_;
 
   NameIndex taken_{0};
   std::deque<std::string> storage_;

@@ -56,6 +56,11 @@ void copy_saved_model_files(const Input& source, const fs::path& folder, bool gr
       const bool is_stale = file == "saved_model.pb" || file == "saved_model.pbtxt" ||
                             file == graph.filename() || (graph_changed && file == "fingerprint.pb");
       if (is_stale) continue;
+      if (!destination.empty() &&
+          !lies_in(destination, fs::weakly_canonical((destination / file).parent_path()))) {
+        throw Error(fmt::format("cannot write {}: a link leads out of the model's folder",
+                                (folder / file).string()));
+      }
       const auto input = Input::open(home / file);
       output.companion(folder / file).copy(*input, input->bytes());
     }

@@ -68,7 +68,7 @@ def test_an_exception_is_an_ordinary_error(plugin, rules, message, tmp_path):
 
 
 def test_an_exception_in_an_analysis_is_an_ordinary_error():
-    assert "failing" in regraft("analyze", *FAULTY, "failing", GRAPH, status=2).stderr
+    assert "threw" in regraft("analyze", *FAULTY, "failing", GRAPH, status=2).stderr
 
 
 def test_a_skip_undoes_the_edits():

@@ -22,7 +22,8 @@ def apply(check: str, source: Path, result: Path, case: Case, status: int = 0):
 
 def assert_accepted(check: str, source: Path, result: Path, case: Case) -> None:
     apply(check, source, result, case)
-    assert judge(check, source, result, case) == ""
+    reason = judge(check, source, result, case)
+    assert not reason, reason
 
 
 def save(graph_def, path: Path) -> Path:

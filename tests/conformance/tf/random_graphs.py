@@ -64,8 +64,9 @@ def placed_program(seed: int) -> GraphDef:
         x = v1.placeholder(tf.float32, [], name="x")
         variable = tf.raw_ops.VariableV2(shape=[], dtype=tf.float32, name="state")
         assigned = tf.raw_ops.Assign(ref=variable, value=x * x, name="state/assign")
-        with tf.control_dependencies([assigned]):
-            read = tf.raw_ops.AddV2(x=variable, y=x)
+        updated = tf.raw_ops.AssignAdd(ref=assigned, value=x, name="state/update")
+        with tf.control_dependencies([updated]):
+            read = tf.raw_ops.AddV2(x=assigned, y=x)
         tf.identity(program.block([x, read], depth=rng.randint(1, 3)), name="y")
     proto = shuffled(rng, graph)
     devices, scattered = rng.randint(2, 4), rng.choice([0.05, 0.3, 1.0])
@@ -90,9 +91,10 @@ def collectives(seed: int, instances: int) -> GraphDef:
         for key in keys:
             group = rng.randrange(len(groups))
             kind = rng.choice(["v1", "v1", "v1", "v2", "branch"])
+            earlier = {device: list(chain) for device, chain in values.items()}
             for device in groups[group]:
                 with graph.device(f"/cpu:{device}"):
-                    sources = values[rng.choice([device] * 4 + list(devices))]
+                    sources = earlier[rng.choice([device] * 4 + list(devices))]
                     value = rng.choice(sources[-4:] + [x]) + rng.choice(values[device])
                     values[device].append(
                         all_reduce(kind, value, flag, len(groups[group]), group + 1, key)
@@ -126,7 +128,9 @@ def clusters(seed: int) -> GraphDef:
             with tf.control_dependencies(rng.sample(calls, rng.randint(0, len(calls)))):
                 results = cluster(2, rng.choice(values), rng.choice(values))
             calls.append(results[0].op)
-            values = values + rng.sample(results[:2], rng.randint(0, 2))
+            values = values + [
+                tf.reshape(r, []) for r in rng.sample(results[:2], rng.randint(0, 2))
+            ]
         with tf.control_dependencies(rng.sample(calls, rng.randint(0, len(calls)))):
             return values[-1] + rng.choice(values)
 

@@ -1,6 +1,7 @@
 """Every graph under cases/, with the options in its case.json."""
 
 import json
+import re
 
 import pytest
 
@@ -32,7 +33,10 @@ def test_the_oracle_accepts_the_result(folder, tmp_path):
 def test_a_refusal_names_a_node_and_writes_nothing(folder, tmp_path):
     check, source, case = load(folder)
     message = apply(check, source, tmp_path / source.name, case, status=2).stderr
-    assert any(f"'{name}'" in message for name in Graph(read_message(source)).nodes)
+    assert (
+        set(re.findall(r"(?:'|at node )([\w/]+)", message))
+        & Graph(read_message(source)).nodes.keys()
+    )
     assert not list(tmp_path.iterdir())
 
 

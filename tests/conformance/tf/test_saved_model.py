@@ -73,9 +73,10 @@ def model(exported, tmp_path):
 
 
 def test_rewritten_models_load(exported, tmp_path):
-    for source in ["v1", "v2", "checkpoint/model.meta"]:
-        regraft("apply", "-e", RULE, exported / source, "-o", tmp_path / source.split("/")[-1])
+    meta = exported / "checkpoint" / "model.meta"
+    regraft("apply", "-e", RULE, "--keep", "y", meta, "-o", tmp_path / "model.meta")
     for name in ["v1", "v2"]:
+        regraft("apply", "-e", RULE, exported / name, "-o", tmp_path / name)
         regraft("find", "AddV2(*_)", tmp_path / name, status=1)
     python(LOAD, exported / "checkpoint" / "model", cwd=tmp_path)
 

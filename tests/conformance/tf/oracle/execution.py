@@ -8,7 +8,6 @@ from typing import Any
 
 import numpy as np
 import tensorflow as tf
-from regraft._verify.compare import compare
 from regraft._verify.tensorflow import importable, localize, open_session
 from tensorflow.core.framework.graph_pb2 import GraphDef
 
@@ -109,4 +108,15 @@ def require_same_values(
             raise Wrong(f"TensorFlow cannot run {label}: {gist(error)}") from error
         for i, (want, got) in enumerate(zip(expected, actual, strict=True)):
             where = f"{fetches[i % len(fetches)]} on feed {i // len(fetches)}"
-            require(compare(where, want, got).ok, f"{label}: {where} is {got}, expected {want}")
+            require(close(want, got), f"{label}: {where} is {got}, expected {want}")
+
+
+def close(want: Any, got: Any) -> bool:
+    want, got = np.asarray(want), np.asarray(got)
+    if want.shape != got.shape or want.dtype != got.dtype:
+        return False
+    if want.dtype.kind not in "fcV":  # NumPy files bfloat16 under V.
+        return bool(np.array_equal(want, got))
+    tolerance = 1e-2 if want.dtype.itemsize <= 2 else 1e-4
+    want, got = want.astype(np.complex128), got.astype(np.complex128)
+    return bool(np.allclose(got, want, rtol=tolerance, atol=tolerance / 10, equal_nan=True))
