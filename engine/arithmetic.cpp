@@ -70,7 +70,8 @@ double float_floor_divide(double a, double b) {
   // Not floor(a / b), which rounds first: 1 // 0.1 is 9.
   const double remainder = std::fmod(a, b);
   const double truncated = std::nearbyint((a - remainder) / b);
-  return remainder != 0 && (remainder < 0) != (b < 0) ? truncated - 1 : truncated;
+  const double floored = remainder != 0 && (remainder < 0) != (b < 0) ? truncated - 1 : truncated;
+  return std::copysign(floored, a / b);
 }
 
 }  // namespace regraft

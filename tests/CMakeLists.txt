@@ -16,3 +16,8 @@ foreach(source IN LISTS all_sources)
 endforeach()
 
 add_subdirectory(plugin)
+
+# The seed makes every run test the same cases. Run the program by hand for new ones.
+find_package(rapidcheck REQUIRED)
+target_link_libraries(properties_tests PRIVATE rapidcheck)
+set_tests_properties(properties_tests PROPERTIES ENVIRONMENT "RC_PARAMS=seed=1 max_success=300")

@@ -31,4 +31,4 @@ def evaluate(model, pattern, expressions):
 def error_of(model, pattern, expression):
     """The message without the quoted line, so that a test cannot pass by matching its own text."""
     stderr = run(model, pattern, f"str({expression})")
-    return "\n".join(line for line in stderr.splitlines() if expression not in line)
+    return "\n".join(line for line in stderr.splitlines() if "fail str(" not in line)

@@ -86,7 +86,7 @@ def test_functions(model):
 
 
 def test_tensor_arithmetic_is_numpys(model):
-    dtypes = {"i8": "int8", "u8": "uint8", "i32": "int32", "i64": "int64"}
+    dtypes = {"i8": "int8", "u8": "uint8", "i16": "int16", "i32": "int32", "i64": "int64"}
     dtypes |= {"f16": "float16", "f32": "float32", "f64": "float64"}
     shapes = [(), (1,), (3,), (2, 1), (2, 3), (2, 1, 1)]
     chance = random.Random(1)

@@ -1,0 +1,123 @@
+// What holds after every application, whatever the rule tried to do.
+#include <gtest/gtest.h>
+#include <rapidcheck/gtest.h>
+
+#include <algorithm>
+#include <set>
+
+#include "api/access.h"
+#include "engine/graph_internals.h"
+#include "tests/properties/random_rules.h"
+
+namespace regraft::properties {
+namespace {
+
+/// The nodes of a region, and then its result node.
+std::vector<NodeId> all_nodes(const Graph& graph, RegionId region) {
+  std::vector<NodeId> nodes = graph.nodes(region).to_vector();
+  nodes.push_back(graph.result(region));
+  return nodes;
+}
+
+/// Everything that the graph's interface shows, with ids and the order of every list.
+std::string snapshot(const Graph& graph) {
+  const auto ids = [](const auto& ring) {
+    return joined(ring.to_vector(), [](auto id) { return std::to_string(id.index()); });
+  };
+  std::string text = fmt::format("{} nodes\n", graph.node_count());
+  for (const RegionId region : graph.regions()) {
+    for (const NodeId node : all_nodes(graph, region)) {
+      text += fmt::format("{} {} {} {} {} after [{}] before [{}]", node.index(), graph.name(node),
+                          graph.op(node).str(), graph.device(node).str(),
+                          graph.is_hidden(node) ? "" : repr(&graph, graph.attributes(node)),
+                          ids(graph.control_inputs(node)), ids(graph.control_uses(node)));
+      for (const UseId use : graph.operands(node)) {
+        text += fmt::format(" <- {}", graph.value(use).index());
+      }
+      for (const ValueId value : graph.outputs(node)) {
+        text += fmt::format(" -> {} [{}]", graph.name(value), ids(graph.uses(value)));
+      }
+      text += '\n';
+    }
+  }
+  return text;
+}
+
+/// The source must be live, in scope, and defined before the target.
+void check_edge(const Graph& graph, NodeId source, NodeId target) {
+  RC_ASSERT(graph.is_live(source));
+  const NodeId holder = GraphInternals(graph).ancestor_in(graph.region(source), target);
+  RC_ASSERT(static_cast<bool>(holder));
+  RC_ASSERT(graph.is_result(holder) || graph.precedes(source, holder));
+}
+
+void check_node(const Graph& graph, NodeId node) {
+  for (const UseId use : graph.operands(node)) {
+    const ValueId value = graph.value(use);
+    if (!value) RC_ASSERT(GraphInternals(graph).is_implicit_result(node));
+    if (!value) continue;
+    check_edge(graph, graph.producer(value), node);
+    RC_ASSERT(std::ranges::count(graph.uses(value), use) == 1);
+  }
+  for (const ValueId value : graph.outputs(node)) {
+    for (const UseId use : graph.uses(value)) {
+      RC_ASSERT(graph.value(use) == value && graph.is_live(graph.user(use)));
+    }
+  }
+  std::set<NodeId> sources;
+  for (const ControlId edge : graph.control_inputs(node)) {
+    RC_ASSERT(graph.target(edge) == node && sources.insert(graph.source(edge)).second);
+    check_edge(graph, graph.source(edge), node);
+    RC_ASSERT(std::ranges::count(graph.control_uses(graph.source(edge)), edge) == 1);
+  }
+  for (const ControlId edge : graph.control_uses(node)) {
+    RC_ASSERT(graph.source(edge) == node && graph.is_live(graph.target(edge)));
+  }
+}
+
+void check_invariants(const Graph& graph) {
+  std::size_t visible = 0;
+  for (const RegionId region : graph.regions()) {
+    if (graph.owner(region)) RC_ASSERT(graph.is_live(graph.owner(region)));
+    for (const NodeId parameter : graph.parameters(region)) RC_ASSERT(graph.is_live(parameter));
+    NodeId previous;
+    for (const NodeId node : graph.nodes(region)) {
+      RC_ASSERT(graph.is_live(node) && graph.region(node) == region);
+      if (previous) RC_ASSERT(graph.precedes(previous, node));
+      visible += graph.is_hidden(node) ? 0 : 1;
+      previous = node;
+    }
+    for (const NodeId node : all_nodes(graph, region)) check_node(graph, node);
+  }
+  RC_ASSERT(visible == graph.node_count());
+}
+
+RC_GTEST_PROP(Application, KeepsTheInvariantsOrChangesNothing, ()) {
+  const Spelling spelling = one_of(spellings());
+  Model model = to_model(spelling, random_sketch(spelling.ops));
+  const Graph& graph = api::Access::graph(model);
+  const Rules rules = random_rules(spelling);
+  check_invariants(graph);
+  std::string before = snapshot(graph);
+  std::set<std::string> outcomes;
+  const auto trace = [&](std::string_view line) {
+    RC_LOG() << line << '\n';
+    const bool skipped = line.starts_with("skipped");
+    outcomes.emplace(skipped ? "skipped" : "applied");
+    check_invariants(graph);
+    std::string after = snapshot(graph);
+    if (skipped) RC_ASSERT(after == before);
+    before = std::move(after);
+  };
+  try {
+    model.apply(rules, {.trace = trace});
+  } catch (const Error& error) {
+    RC_LOG() << error.what() << '\n';
+    outcomes.emplace("refused");
+  }
+  RC_ASSERT(snapshot(graph) == before);
+  RC_TAG(outcomes);
+}
+
+}  // namespace
+}  // namespace regraft::properties
