@@ -92,6 +92,9 @@ void Committer::add_control_edges() {
       throw Skip(fmt::format("{} and {} are in different graphs", graph_.label(source),
                              graph_.label(target)));
     }
+    if (graph_.is_hidden(target) && !graph_.is_result(target)) {
+      throw Skip(fmt::format("{} is not an op, and cannot wait for one", graph_.label(target)));
+    }
     order_.admit(source, target);
     journal_.add_control(source, target);
     if (!application_.is_draft(target)) rewired_.push_back(target);
