@@ -86,12 +86,25 @@ std::vector<std::string> signature(const Graph& graph) {
   return names;
 }
 
+std::vector<std::string> only_in(const std::multiset<std::string>& a,
+                                 const std::multiset<std::string>& b) {
+  std::vector<std::string> lines;
+  std::ranges::set_difference(a, b, std::back_inserter(lines));
+  return lines;
+}
+
 void check_round_trip(const Spelling& spelling, const Model& model) {
-  const Graph& graph = api::Access::graph(model);
+  const std::multiset<std::string> original = Describer(api::Access::graph(model)).lines();
   for (const std::string& format : spelling.written_formats) {
     const std::string bytes = model.to_bytes(format);
     const Model copy = Model::from_bytes(bytes, {.format = format});
-    RC_ASSERT(Describer(api::Access::graph(copy)).lines() == Describer(graph).lines());
+    const std::multiset<std::string> reread = Describer(api::Access::graph(copy)).lines();
+    RC_ASSERT(only_in(original, reread) == std::vector<std::string>());
+    // In a GraphDef an output is a node's name, which the writer may need a node to carry.
+    for (const std::string& added : only_in(reread, original)) {
+      RC_ASSERT(spelling.dialect == "tf");
+      RC_ASSERT(added.starts_with("Identity"));
+    }
     RC_ASSERT(copy.to_bytes(format) == bytes);
   }
 }
