@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <array>
+#include <boost/algorithm/string/predicate.hpp>
 #include <cerrno>
 #include <cstring>
 #include <filesystem>
@@ -170,7 +171,9 @@ class Importer {
           add_file(origin.name, origin.shipped_text ? std::string(*origin.shipped_text)
                                                     : read_file(origin.name));
       const Module*& module = opened_[origin.identity];
-      module = link(parse_file(file, name.ends_with(".yaml") || name.ends_with(".yml")), origin);
+      module = link(
+          parse_file(file, boost::iends_with(name, ".yaml") || boost::iends_with(name, ".yml")),
+          origin);
       return module;
     } catch (const Error& error) {
       diagnostics_.error(span, error.what());

@@ -11,6 +11,7 @@
 #include <cstdint>
 #include <vector>
 
+#include "api/tools/inventory.h"
 #include "engine/graph_internals.h"
 #include "engine/op_table.h"
 #include "engine/operators.h"
@@ -43,6 +44,8 @@ std::uint64_t hash_entries(const Graph& graph, const Attributes& entries) {
 struct ColouredNode {
   std::uint64_t colour;
   NodeId node;
+  /// Definitions come before uses.
+  std::size_t rank;
 };
 
 class Colouring {
@@ -99,7 +102,7 @@ class Colouring {
   std::vector<ColouredNode> sorted() const {
     std::vector<ColouredNode> nodes;
     nodes.reserve(order_.size());
-    for (const NodeId node : order_) nodes.push_back({colours_[node.index()], node});
+    for (const NodeId node : order_) nodes.push_back({colours_[node.index()], node, nodes.size()});
     std::ranges::stable_sort(nodes, {}, &ColouredNode::colour);
     return nodes;
   }
@@ -108,8 +111,9 @@ class Colouring {
   void colour_alone(RegionId region) {
     for (const NodeId node : graph_.nodes(region)) {
       if (const std::optional<Tensor> tensor = plain_constant(node)) {
-        // It stays out of the order, and so is only a label on the edges that read it.
+        // Out of the order, it is only a label on the edges that read it.
         colours_[node.index()] = fingerprint(graph_, *tensor);
+        if (graph_.uses(graph_.output(node)).empty()) order_.push_back(node);
         continue;
       }
       colours_[node.index()] = graph_.is_hidden(node)
@@ -118,12 +122,9 @@ class Colouring {
                                          hash_entries(graph_, telling_attributes(graph_, node)));
       order_.push_back(node);
     }
-    // Where outputs are only guessed, inputs are fed by name and have no order either.
-    if (!GraphInternals(graph_).has_implicit_outputs(region)) {
-      std::size_t position = 0;
-      for (const NodeId node : graph_.parameters(region)) {
-        colours_[node.index()] = mix(colours_[node.index()], position++);
-      }
+    std::size_t position = 0;
+    for (const NodeId node : inputs_of(graph_, region)) {
+      colours_[node.index()] = mix(colours_[node.index()], position++);
     }
     colours_[graph_.result(region).index()] = mix(region == graph_.main_region(), 0);
     order_.push_back(graph_.result(region));
@@ -158,8 +159,11 @@ class Colouring {
 
 std::string describe_node(const Graph& graph, NodeId node) {
   if (graph.is_result(node)) return "the outputs";
-  if (graph.is_hidden(node)) return "the input " + graph.label(node);
-  return fmt::format("a node {}", graph.op(node).str());
+  if (graph.is_hidden(node)) {
+    return fmt::format("the {} {}", graph.is_parameter(node) ? "input" : "constant",
+                       graph.label(node));
+  }
+  return fmt::format("one {}", graph.op(node).str());
 }
 
 /// The earliest of `nodes` whose colour `others` have too few of.
@@ -168,7 +172,7 @@ NodeId first_unmatched(const std::vector<ColouredNode>& nodes,
   std::vector<ColouredNode> unmatched;
   std::ranges::set_difference(nodes, others, std::back_inserter(unmatched), {},
                               &ColouredNode::colour, &ColouredNode::colour);
-  return unmatched.empty() ? NodeId() : std::ranges::min(unmatched, {}, &ColouredNode::node).node;
+  return unmatched.empty() ? NodeId() : std::ranges::min(unmatched, {}, &ColouredNode::rank).node;
 }
 
 std::optional<std::string> type_difference(const Graph& expected, NodeId wanted,

@@ -18,6 +18,19 @@ std::vector<NodeId> all_nodes(const Graph& graph) {
   return nodes;
 }
 
+std::vector<NodeId> inputs_of(const Graph& graph, RegionId region) {
+  if (!GraphInternals(graph).has_implicit_outputs(region)) {
+    return {graph.parameters(region).begin(), graph.parameters(region).end()};
+  }
+  const Symbol fed("fed");
+  std::vector<NodeId> inputs;
+  for (const NodeId node : graph.nodes(region)) {
+    if (graph.fact(node, fed) == Datum(true)) inputs.push_back(node);
+  }
+  std::ranges::stable_sort(inputs, {}, [&](NodeId node) { return graph.name(node); });
+  return inputs;
+}
+
 std::string_view lasting_name(const Graph& graph, NodeId node) {
   const ValueId first = graph.output(node);
   return first && !graph.name(first).empty() ? graph.name(first) : graph.name(node);

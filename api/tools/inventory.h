@@ -12,6 +12,10 @@ namespace regraft::api {
 /// Region by region, each in order and with its result last.
 std::vector<NodeId> all_nodes(const Graph& graph);
 
+/// The region's parameters. In a format that lists none, the nodes whose op states the fact `fed`,
+/// in the order of their names.
+std::vector<NodeId> inputs_of(const Graph& graph, RegionId region);
+
 /// The name by which the format refers to the node: its first output's, or else its own.
 std::string_view lasting_name(const Graph& graph, NodeId node);
 /// A name that the region keeps when its graph is written and read again; empty for the main one.

@@ -104,7 +104,7 @@ std::string summary(const Graph& graph) {
   text += '\n';
 
   std::vector<ValueId> inputs;
-  for (const NodeId node : graph.parameters(graph.main_region())) {
+  for (const NodeId node : inputs_of(graph, graph.main_region())) {
     if (const ValueId value = graph.output(node)) inputs.push_back(value);
   }
   append_values(text, "inputs", graph, inputs);
