@@ -9,7 +9,7 @@ import shutil
 
 import pytest
 
-from tests.packaging.tools import run
+from tests.packaging.tools import build_example, run
 from tests.support import ROOT
 
 COMPILER_SETTINGS = (
@@ -47,3 +47,9 @@ def installed(tmp_path_factory):
     folder = tmp_path_factory.mktemp("install")
     run("cmake", "--install", ROOT / "build", "--prefix", folder / "first")
     return (folder / "first").rename(folder / "moved here")
+
+
+@pytest.fixture(scope="session")
+def plugin(installed, tmp_path_factory):
+    """The example plugin, built against the installed tree."""
+    return build_example("plugin", installed, tmp_path_factory.mktemp("plugin")) / "libpipeline.so"

@@ -1,6 +1,6 @@
 import shutil
 
-from tests.packaging.tools import check_decomposes, check_program, run
+from tests.packaging.tools import build_example, check_decomposes, check_program, run
 from tests.support import ROOT
 
 FETCHING_PROJECT = """
@@ -15,13 +15,6 @@ add_subdirectory(embed)
 
 def check_embedding(program, folder):
     check_decomposes(folder, program, "hlo/all-to-all", "in.hlo", "out.hlo")
-
-
-def build_example(name, installed, folder):
-    source = shutil.copytree(ROOT / "examples" / name, folder / name)
-    run("cmake", "-GNinja", "-S", source, "-B", folder / "b", f"-DCMAKE_PREFIX_PATH={installed}")
-    run("cmake", "--build", folder / "b")
-    return folder / "b"
 
 
 def test_the_installed_tree_can_be_moved(installed, tmp_path):
@@ -40,6 +33,12 @@ def test_the_debian_package(tmp_path):
 
 def test_find_package(installed, tmp_path):
     check_embedding(build_example("embed", installed, tmp_path) / "embed", tmp_path)
+
+
+def test_a_plugin_built_against_the_installed_tree(installed, plugin, tmp_path):
+    example = ROOT / "examples/plugin"
+    arguments = ["--plugin", plugin, "-r", example / "pipeline.graft", example / "chain.pbtxt"]
+    assert "CPU:1" in run(installed / "bin/regraft", "apply", *arguments, "-o", "-", cwd=tmp_path)
 
 
 def test_fetch_content(repository, cmake_flags, tmp_path):

@@ -81,6 +81,16 @@ def test_the_wheel_has_its_own_protobuf_and_its_types(package):
     assert (package / "regraft/_core.pyi").is_file()
 
 
+def test_python_loads_a_plugin(package, plugin):
+    code = (
+        f"import regraft; regraft.load_plugin({str(plugin)!r}); "
+        "text = open('chain.pbtxt', 'rb').read(); "
+        "print(regraft.apply('pipeline.graft', text, format='pbtxt')[0])"
+    )
+    example = ROOT / "examples/plugin"
+    assert "CPU:1" in run(sys.executable, "-c", code, cwd=example, PYTHONPATH=package)
+
+
 @pytest.mark.parametrize("runtime", ["onnx", "tf", "xla"])
 def test_the_api(runtime, package, tmp_path):
     checks = INSTALLED / f"check_{runtime}.py"

@@ -9,11 +9,10 @@ MODULE = ROOT / "tests/conformance/xla/cases/all-to-all/moe_dispatch.hlo"
 
 def run(*command, cwd=None, **variables):
     """Runs a command that must succeed, with more environment variables, and gives its output."""
-    environment = {k: v for k, v in os.environ.items() if k != "PYTHONPATH"}
     done = subprocess.run(
         list(map(str, command)),
         cwd=cwd,
-        env=environment | {key: str(value) for key, value in variables.items()},
+        env=os.environ | {"PYTHONPATH": ""} | {key: str(value) for key, value in variables.items()},
         capture_output=True,
         text=True,
     )
@@ -32,3 +31,10 @@ def check_decomposes(folder, *command):
 
 def check_program(program, folder):
     check_decomposes(folder, program, "apply", "-r", "hlo/all-to-all", "in.hlo", "-o", "out.hlo")
+
+
+def build_example(name, installed, folder):
+    source = shutil.copytree(ROOT / "examples" / name, folder / name)
+    run("cmake", "-GNinja", "-S", source, "-B", folder / "b", f"-DCMAKE_PREFIX_PATH={installed}")
+    run("cmake", "--build", folder / "b")
+    return folder / "b"
