@@ -5,7 +5,7 @@
 
 namespace regraft::builtin {
 
-/// Removes the nodes that no output, parameter or side effect depends on, whole loops included.
+/// Removes the nodes that no output and no side effect depends on. Parameters stay.
 void eliminate_dead_code(Pass& pass);
 
 /// Redirects the uses of each node that repeats an earlier one, in its graph or one around it.

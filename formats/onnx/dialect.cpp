@@ -250,6 +250,14 @@ SpecialNode OnnxDialect::parameter_node(std::string_view name, Type type,
 
 bool OnnxDialect::can_be_output(const Graph& graph, UseId result, ValueId value) const {
   const NodeId outputs = graph.user(result);
+  if (outputs == graph.result(graph.main_region())) {
+    const std::vector<ValueId>& in_file = model_.body(graph, graph.main_region()).results;
+    const std::size_t position = graph.position(result);
+    if (position < in_file.size() && graph.is_parameter(graph.producer(in_file[position]))) {
+      throw Skip(fmt::format("output '{}' cannot be replaced, since it is also an input",
+                             graph.name(in_file[position])));
+    }
+  }
   const NodeId producer = graph.producer(value);
   if (graph.region(producer) != graph.region(outputs) || graph.is_parameter(producer)) return false;
   return std::ranges::none_of(

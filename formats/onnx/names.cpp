@@ -103,10 +103,6 @@ void Names::move_result_names() {
   }
   for (const ValueId former : before) {
     if (taken.contains(former) || !graph_.is_live(graph_.producer(former))) continue;
-    if (graph_.is_parameter(graph_.producer(former))) {
-      throw Error(fmt::format("output '{}' cannot be replaced, since it is also an input",
-                              graph_.name(former)));
-    }
     choose(former, fresh(graph_.name(former)));
   }
 }
