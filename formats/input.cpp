@@ -59,6 +59,14 @@ std::shared_ptr<const Input> Input::open(const std::filesystem::path& path) {
   return input;
 }
 
+void Input::count_passed(std::size_t size) const {
+  constexpr std::size_t kMostPassed = std::size_t{32} << 20U;
+  passed_ += size;
+  if (passed_ < kMostPassed || descriptor_ < 0) return;
+  passed_ = 0;
+  ::madvise(const_cast<char*>(bytes_.data()), bytes_.size(), MADV_DONTNEED);
+}
+
 std::shared_ptr<const Input> Input::from_memory(std::string name, std::string bytes) {
   const std::shared_ptr<Input> input(new Input);
   input->name_ = std::move(name);

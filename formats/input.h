@@ -27,15 +27,24 @@ class Input {
   std::string_view text() const;
   /// The open file behind `bytes()`; -1 if they are in memory.
   int descriptor() const { return descriptor_; }
+  /// Says that a run of bytes, such as a tensor, was looked into but not read. Touching one byte
+  /// can make megabytes around it resident, so after many such runs the pages are given back.
+  void pass_over(std::string_view part) const {
+    if (part.size() >= kShortestPassed) count_passed(part.size());
+  }
 
  private:
+  static constexpr std::size_t kShortestPassed = 4096;
+
   Input() = default;
+  void count_passed(std::size_t size) const;
 
   std::string name_;
   std::filesystem::path path_;
   std::string memory_;
   std::string_view bytes_;
   int descriptor_ = -1;
+  mutable std::size_t passed_ = 0;
 };
 
 }  // namespace regraft

@@ -18,11 +18,12 @@ namespace {
 /// The fields of a `GraphProto` or `FunctionProto` by role. Nodes and `value_info` may number
 /// millions, so only the stretch of bytes in which they lie is noted.
 struct Layout {
-  explicit Layout(const Body& body)
+  Layout(const Body& body, const Input& input)
       : node_tag(body.is_function ? std::uint32_t{FunctionField::Node} : GraphField::Node),
         value_info_tag(body.is_function ? std::uint32_t{FunctionField::ValueInfo}
                                         : GraphField::ValueInfo) {
     for (const Field& field : Fields(body.source)) {
+      input.pass_over(field.whole());
       if (field.tag() == node_tag) {
         extend(nodes, field);
         ++node_count;
@@ -86,7 +87,7 @@ class BodyReader {
         outside_(outside),
         outer_(outer),
         depth_(outer == nullptr ? 0 : outer->depth_ + 1),
-        layout_(body()),
+        layout_(body(), *model.input),
         scope_(graph, outer == nullptr ? nullptr : &outer->scope_, expected_values()) {}
 
   void read() {
@@ -157,6 +158,7 @@ class BodyReader {
       for (const ValueInfo& input : layout_.inputs) overridable.insert(input.name);
     }
     for (const std::string_view source : layout_.initializers) {
+      model_.input->pass_over(source);
       const Field field(source);
       const bool is_dense = field.tag() == GraphField::Initializer;
       locate_tensors(is_dense ? Holder::Tensor : Holder::SparseTensor, field.bytes(),
@@ -191,6 +193,7 @@ class BodyReader {
   }
 
   void read_node(std::string_view source) {
+    model_.input->pass_over(source);
     input_names_.clear();
     output_names_.clear();
     const std::size_t first_subgraph = subgraphs_.size();

@@ -45,6 +45,7 @@ BodyWriter::Contents BodyWriter::encode_contents(RegionId region) {
   const bool takes_initializers = model_.takes_initializers(graph_, region);
   Contents contents;
   for (const NodeId node : graph_.nodes(region)) {
+    model_.input->pass_over(internals.source(node));
     if (!graph_.is_hidden(node)) {
       nodes_.add(contents.nodes, node_tag, node);
       if (internals.is_new(node)) add_declared_types(contents, node);
@@ -150,6 +151,7 @@ Message BodyWriter::encode_graph(RegionId region, Contents contents) {
   std::size_t output = 0;
   std::size_t described = 0;
   for (const Field& field : Fields(body.source)) {
+    model_.input->pass_over(field.whole());
     switch (field.tag()) {
       case GraphField::Node:
       case GraphField::Initializer:

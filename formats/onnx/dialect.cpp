@@ -109,8 +109,9 @@ const Model& OnnxDialect::model_of(const Graph& graph) {
 }
 
 Attributes OnnxDialect::decode_attributes(const Graph& graph, NodeId node) const try {
-  if (!graph.is_hidden(node)) return onnx::decode_attributes(graph, model_, node);
   const std::string_view source = GraphInternals(graph).source(node);
+  model_.input->pass_over(source);
+  if (!graph.is_hidden(node)) return onnx::decode_attributes(graph, model_, node);
   if (graph.op(node) != kInitializerOp || source.empty()) return {};
   const Field field(source);
   const bool is_dense = field.tag() == GraphField::Initializer;

@@ -72,6 +72,7 @@ void Message::write(Output& output, const Input& input) const {
     output.write(piece.owned);
     if (lies_in(input.bytes(), piece.borrowed)) {
       output.copy(input, piece.borrowed);
+      input.pass_over(piece.borrowed);
     } else if (!piece.borrowed.empty()) {
       output.write(piece.borrowed);
     }

@@ -118,7 +118,9 @@ void TensorWriter::write_data_file() {
     file.write(std::string(extent.offset - written, '\0'));
     if (const auto* const span = std::get_if<FileSpan>(&extent.bytes)) {
       const std::shared_ptr<const Input> input = model_.external.open(*span);
-      file.copy(*input, input->bytes().substr(span->offset, span->length));
+      const std::string_view part = input->bytes().substr(span->offset, span->length);
+      file.copy(*input, part);
+      input->pass_over(part);
       written = extent.offset + span->length;
     } else {
       const auto bytes = std::get<std::string_view>(extent.bytes);
