@@ -163,9 +163,10 @@ class BodyReader {
       const bool is_dense = field.tag() == GraphField::Initializer;
       locate_tensors(is_dense ? Holder::Tensor : Holder::SparseTensor, field.bytes(),
                      model_.external);
-      const std::string_view name =
-          find_bytes(is_dense ? field.bytes() : find_bytes(field.bytes(), SparseField::Values),
-                     TensorField::Name);
+      const std::string_view tensor =
+          is_dense ? field.bytes() : find_bytes(field.bytes(), SparseField::Values);
+      // A copy, so that looking at names never touches the pages of weights.
+      const std::string_view name = editor_.store(find_bytes(tensor, TensorField::Name));
       const bool is_overridable = overridable.contains(name);
       const bool is_assigned = outside_.assigned.contains(name);
       const ValueId value =
@@ -331,8 +332,7 @@ class BodyReader {
   }
 
   void read_subgraph(const Subgraph& subgraph) {
-    const RegionId region = editor_.add_region(find_bytes(subgraph.source, GraphField::Name));
-    model_.bodies.push_back({.source = subgraph.source});
+    const RegionId region = add_graph(graph_, model_, subgraph.source);
     editor_.nest(subgraph.owner, subgraph.attribute, region);
     BodyReader(graph_, model_, types_, region, {}, this).read();
   }
@@ -355,6 +355,18 @@ class BodyReader {
 };
 
 }  // namespace
+
+RegionId add_graph(Graph& graph, Model& model, std::string_view graph_proto) {
+  std::string_view name;
+  for (const Field& field : Fields(graph_proto)) {
+    model.input->pass_over(field.whole());
+    if (field.tag() != GraphField::Name) continue;
+    name = field.bytes();
+    break;
+  }
+  model.bodies.push_back({.source = graph_proto});
+  return GraphEditor(graph).add_region(name);
+}
 
 void read_bodies(Graph& graph, Model& model, const OutsideUses& outside) {
   StatedTypes types(model);

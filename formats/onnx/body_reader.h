@@ -20,6 +20,9 @@ struct OutsideUses {
   std::unordered_set<std::string_view> assigned;
 };
 
+/// Adds an empty region, and its body, for a `GraphProto`.
+RegionId add_graph(Graph& graph, Model& model, std::string_view graph_proto);
+
 /// Fills the regions of the main graph and the functions from their bodies' sources, adding a
 /// region and a body for each subgraph.
 void read_bodies(Graph& graph, Model& model, const OutsideUses& outside);

@@ -103,8 +103,7 @@ void read_model(Graph& graph, Model& model, const ReadOptions& options) {
     locate_tensors(Holder::Training, training, model.external);
     add_training_names(training, uses);
   }
-  GraphEditor(graph).add_region(find_bytes(*parts.graph, GraphField::Name));
-  model.bodies.push_back({.source = *parts.graph});
+  add_graph(graph, model, *parts.graph);
   for (const std::string_view function : parts.functions) {
     model.functions.push_back(declare_function(graph, model, function));
   }
@@ -140,9 +139,8 @@ std::unique_ptr<Graph> create(const ReadOptions& options, std::optional<int> ops
   model.is_blank = true;
   model.ir_version = ir_version_for(opset.value_or(kNewestOpset));
   if (opset) model.opsets[""] = *opset;
-  model.bodies.push_back({.source = find_bytes(model.input->bytes(), ModelField::Graph)});
   auto graph = std::make_unique<Graph>(std::move(dialect), options.ops);
-  GraphEditor(*graph).add_region(kName);
+  add_graph(*graph, model, find_bytes(model.input->bytes(), ModelField::Graph));
   return graph;
 }
 
