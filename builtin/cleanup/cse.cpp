@@ -1,5 +1,6 @@
 #include <algorithm>
 #include <unordered_map>
+#include <unordered_set>
 
 #include "builtin/cleanup/cleanup.h"
 #include "builtin/cleanup/node_key.h"
@@ -8,6 +9,7 @@
 #include "engine/hash.h"
 #include "engine/limits.h"
 #include "engine/op_table.h"
+#include "engine/operators.h"
 
 namespace regraft::builtin {
 namespace {
@@ -56,10 +58,25 @@ bool is_needed_by_name(const Graph& graph, NodeId node) {
   });
 }
 
+/// The nodes with an output that some op overwrites, which is why each has to be its own.
+std::unordered_set<NodeId> overwritten_nodes(const Graph& graph) {
+  static const Symbol kOverwrites("overwrites");
+  std::unordered_set<NodeId> nodes;
+  for (const RegionId region : graph.regions()) {
+    for (const NodeId node : graph.nodes(region)) {
+      const Datum position = graph.fact(node, kOverwrites);
+      const ValueId value = position.is_none() ? ValueId() : graph.operand(node, position.as_int());
+      if (value) nodes.insert(graph.producer(value));
+    }
+  }
+  return nodes;
+}
+
 /// Visits nodes in order, so a node's operands are already merged when it is looked up.
 class Merger {
  public:
-  explicit Merger(Pass& pass) : pass_(pass), graph_(pass.graph()) {}
+  explicit Merger(Pass& pass)
+      : pass_(pass), graph_(pass.graph()), overwritten_(overwritten_nodes(graph_)) {}
 
   /// Recurses only as deep as subgraphs nest, which readers limit.
   void visit(RegionId region) {
@@ -67,7 +84,7 @@ class Merger {
     for (const NodeId node : graph_.nodes(region).to_vector()) {
       if (!graph_.is_live(node)) continue;
       for (const RegionId nested : regions_held_by(node)) visit(nested);
-      if (!is_comparable(graph_, node)) continue;
+      if (!is_comparable(graph_, node) || overwritten_.contains(node)) continue;
       const auto [entry, is_new] = find_or_add(node);
       if (is_new) {
         added.push_back(entry->first);
@@ -115,6 +132,7 @@ class Merger {
 
   Pass& pass_;
   const Graph& graph_;
+  std::unordered_set<NodeId> overwritten_;
   /// The nodes so far of the graph being visited, and of those around it.
   Table visible_;
 };
@@ -122,6 +140,14 @@ class Merger {
 }  // namespace
 
 void eliminate_common_subexpressions(Pass& pass) {
+  // XLA schedules after it has given each instruction that works in place a buffer of its own, so
+  // there equal values are not interchangeable.
+  const Datum is_scheduled =
+      GraphInternals(pass.graph()).dialect().module_attribute("is_scheduled");
+  if (truth(is_scheduled) == Truth::True) {
+    pass.warn("cse leaves a scheduled module as it is, since its instructions may work in place");
+    return;
+  }
   Merger merger(pass);
   for (const RegionId region : pass.graph().regions()) {
     if (!pass.graph().owner(region)) merger.visit(region);

@@ -1,12 +1,13 @@
 """The functions that ask about nodes, edges, the match and the model."""
 
 import json
+import re
 
 import onnx
 import pytest
 
 from tests.builtin.probe import spell
-from tests.support import regraft
+from tests.support import ROOT, regraft
 
 GRAPHDEF = """
 node { name: "x" op: "Placeholder" device: "/cpu:0" attr { key: "dtype" value { type: DT_FLOAT } } }
@@ -112,3 +113,11 @@ def test_a_control_edge_is_a_use_outside_the_match(models):
     search = ["find", "AddV2(Neg(x) as n, n)", models / "m.pbtxt", "--where"]
     regraft(*search, "not exclusive()")
     regraft(*search, "exclusive()", status=1)
+
+
+def test_every_function_of_the_core_is_in_the_manual():
+    manual = (ROOT / "docs/functions.md").read_text()
+    sources = "".join(path.read_text() for path in (ROOT / "builtin/core").glob("*.cpp"))
+    names = re.findall(r'registry\.function\(\s*"\.?(\w+)\(', sources)
+    assert len(names) > 50
+    assert [name for name in names if not re.search(rf"[` .]{name}[` (]", manual)] == []
