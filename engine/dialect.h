@@ -44,6 +44,8 @@ class Dialect {
   virtual int version(Symbol op) const;
   /// For nodes that the op table cannot judge, such as a call by a function's name.
   virtual std::optional<bool> has_side_effects(const Graph& graph, NodeId node) const;
+  /// Whether a node calls the function that has its op's name, if there is one.
+  virtual bool ops_name_functions() const { return true; }
   virtual bool is_back_edge(Symbol from_op, Symbol to_op) const;
   /// A property of the whole model; `None` if it has no such.
   virtual Datum module_attribute(std::string_view key) const;

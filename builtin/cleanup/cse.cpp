@@ -25,6 +25,8 @@ bool is_reference(const Graph& graph, ValueId value) {
 bool is_repeatable(const Graph& graph, NodeId node) {
   if (graph.has_side_effects(node)) return false;
   if (graph.is_hidden(node)) return true;
+  static const Symbol kDistinct("distinct");
+  if (graph.fact(node, kDistinct) == Datum(true)) return false;
   const auto reads_reference = [&](UseId use) {
     return graph.value(use) && is_reference(graph, graph.value(use));
   };

@@ -32,9 +32,8 @@ ValueId mapped(const std::unordered_map<ValueId, ValueId>& values, ValueId value
 std::vector<Call> Application::calls_of(NodeId node, const Attributes& attributes) const {
   static const Symbol kOp("op");
   std::vector<Call> calls;
-  if (const RegionId function = graph().find_function(graph().op(node).str())) {
-    calls.push_back({node, kOp, function});
-  }
+  const RegionId function = graph().find_function(graph().op(node).str());
+  if (function && dialect().ops_name_functions()) calls.push_back({node, kOp, function});
   for (const auto& [name, value] : attributes) append_calls(graph(), node, name, value, calls);
   return calls;
 }

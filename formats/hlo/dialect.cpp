@@ -127,6 +127,7 @@ Attributes HloDialect::decode_attributes(const Graph& graph, NodeId node) const 
 }
 
 std::vector<Type> HloDialect::infer_types(const Graph& graph, NodeId node) const {
+  if (const auto tensor = constant(graph, graph.output(node))) return {tensor->type()};
   const Datum callee = graph.fact(node, symbols().returns_callee);
   if (!callee.is(Kind::Region)) return {};
   const ValueId root = graph.operand(graph.result(callee.as_region()), 0);

@@ -26,6 +26,7 @@ class HloDialect final : public Dialect {
   std::vector<Type> infer_types(const Graph& graph, NodeId node) const override;
   std::optional<Tensor> constant(const Graph& graph, ValueId value) const override;
   std::optional<bool> has_side_effects(const Graph& graph, NodeId node) const override;
+  bool ops_name_functions() const override { return false; }
   Datum module_attribute(std::string_view key) const override;
 
   void complete(const Graph& graph, NodeId root, NodeSpec& spec) const override;

@@ -38,7 +38,7 @@ def test_find_package(installed, tmp_path):
 def test_a_plugin_built_against_the_installed_tree(installed, plugin, tmp_path):
     example = ROOT / "examples/plugin"
     arguments = ["--plugin", plugin, "-r", example / "pipeline.graft", example / "chain.pbtxt"]
-    assert "CPU:1" in run(installed / "bin/regraft", "apply", *arguments, "-o", "-", cwd=tmp_path)
+    assert "cpu:1" in run(installed / "bin/regraft", "apply", *arguments, "-o", "-", cwd=tmp_path)
 
 
 def test_fetch_content(repository, cmake_flags, tmp_path):

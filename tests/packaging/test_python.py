@@ -88,7 +88,7 @@ def test_python_loads_a_plugin(package, plugin):
         "print(regraft.apply('pipeline.graft', text, format='pbtxt')[0])"
     )
     example = ROOT / "examples/plugin"
-    assert "CPU:1" in run(sys.executable, "-c", code, cwd=example, PYTHONPATH=package)
+    assert "cpu:1" in run(sys.executable, "-c", code, cwd=example, PYTHONPATH=package)
 
 
 @pytest.mark.parametrize("runtime", ["onnx", "tf", "xla"])

@@ -76,6 +76,11 @@ def test_a_shape_that_cannot_be_inferred_is_asked_for(tmp_path):
     assert "@type" in message
 
 
+def test_a_computation_may_have_the_name_of_an_op(tmp_path):
+    module = "Negate { a = f32[] parameter(0) ROOT b = f32[] copy(a) }"
+    assert " negate(a)" in rewrite("match Copy(x) rewrite Negate(x)", tmp_path, module)
+
+
 def test_a_computation_moves_before_its_new_caller(tmp_path):
     module = """
     first { a = f32[] parameter(0) ROOT b = f32[] copy(a) }
