@@ -187,6 +187,18 @@ class TreeHandler final : public YAML::EventHandler {
   const YamlNode* root_ = nullptr;
 };
 
+/// Advice on what looks like a space but is none, for an error at `offset`.
+std::string invisible_cause(std::string_view text, std::size_t offset) {
+  std::string_view line = text.substr(text.substr(0, offset).rfind('\n') + 1);
+  line = line.substr(0, line.find('\n'));
+  if (line.substr(0, line.find_first_not_of(" \t")).find('\t') != std::string_view::npos) {
+    return "; indent with spaces, not tabs";
+  }
+  const bool has_odd_space = text.find(":\u00A0") != std::string_view::npos ||
+                             line.find("\u00A0") != std::string_view::npos;
+  return has_odd_space ? "; the file has a no-break space, which YAML takes for a letter" : "";
+}
+
 }  // namespace
 
 const YamlNode* parse_yaml(const SourceFile& file, std::deque<YamlNode>& nodes,
@@ -198,7 +210,8 @@ const YamlNode* parse_yaml(const SourceFile& file, std::deque<YamlNode>& nodes,
     while (parser.HandleNextDocument(handler)) {
     }
   } catch (const YAML::Exception& error) {
-    diagnostics.error(span_at(file, error.mark), "invalid YAML: " + error.msg);
+    const Span span = span_at(file, error.mark);
+    diagnostics.error(span, "invalid YAML: " + error.msg + invisible_cause(file.text, span.begin));
     return nullptr;
   }
   return handler.root() != nullptr ? handler.root() : &nodes.emplace_back();

@@ -179,6 +179,11 @@ Container text_container(std::string_view text) {
 
 std::string parse_text(const Input& input, Container container) {
   check_message_size(input.text().size());
+  // Protobuf would take all that follows a comment for part of it, and read too few nodes.
+  if (const std::string_view whole = input.text();
+      whole.find('\n') == whole.npos && whole.find('\r', whole.find('#')) != whole.npos) {
+    throw Error(input.name() + " has lines that end in CR alone; save it with LF or CRLF");
+  }
   const std::optional<std::string> respelt = respell_greatest_float(input.text());
   const std::string_view text = respelt ? *respelt : input.text();
 
