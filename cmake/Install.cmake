@@ -3,8 +3,13 @@ include(GNUInstallDirs)
 include(CMakePackageConfigHelpers)
 
 file(RELATIVE_PATH library_from_program ${CMAKE_INSTALL_FULL_BINDIR} ${CMAKE_INSTALL_FULL_LIBDIR})
-set_target_properties(regraft_cli PROPERTIES INSTALL_RPATH $ORIGIN/${library_from_program}
-                                             EXPORT_NAME cli)
+# One search path serves both trees. CMake would pad the build tree's with an empty entry, which
+# makes the loader look for libraries in the working directory.
+set_target_properties(
+  regraft_cli
+  PROPERTIES INSTALL_RPATH "$ORIGIN;$ORIGIN/${library_from_program}"
+             BUILD_WITH_INSTALL_RPATH ON
+             EXPORT_NAME cli)
 install(
   TARGETS regraft regraft_cli
   EXPORT regraft
