@@ -123,7 +123,7 @@ void declare_test(CLI::App& app, Arguments& arguments) {
 void declare_show(CLI::App& app, Arguments& arguments) {
   CLI::Option* around =
       add_text(app, "--around", "NODE", "Only the part near this node", arguments.focus.node);
-  app.add_option("--depth", arguments.focus.depth, "How many edges away that part reaches (2)")
+  app.add_option("--depth", arguments.focus.depth, "How many edges up that part reaches (2)")
       ->type_name("N")
       ->needs(around);
   add_picture(app, arguments);

@@ -88,7 +88,10 @@ class Explanation {
   }
 
   bool matches() const { return !matches_.empty(); }
-  bool has_candidates() const { return matches() || misses_ > 0; }
+  /// Whether any node that was tried has the op at the rule's root.
+  bool has_candidates() const {
+    return matches() || (!places_.empty() && places_.front().progress > 0);
+  }
 
   std::string text() const {
     std::string text = fmt::format("rule {}: {}, {}\n", rule_.name,
@@ -96,7 +99,7 @@ class Explanation {
     if (matches()) {
       append(text, "  matches at {}\n{}", some_labels(graph_, matches_), indented(bindings_, "  "));
     }
-    if (!has_candidates()) {
+    if (!matches() && misses_ == 0) {
       text += indented(point_at(rule_.clauses.front().pattern.span,
                                 "the graph has no node with the op at this pattern's root"),
                        "  ");
@@ -164,16 +167,32 @@ Answer explain(Model& model, const Rules& rules, std::string_view rule, std::str
   const NodeId only = node.empty() ? NodeId() : listing.find(node);
 
   Answer answer{.positive = false};
+  std::vector<std::string> paragraphs;
   std::vector<std::string_view> names;
+  std::vector<std::string_view> idle;
+  std::string last_idle_text;
   for (const SharedProgram& program : programs) {
     for (const Rule& candidate : program->rules) {
       names.push_back(candidate.name);
       if (!rule.empty() && candidate.name != rule) continue;
       const Explanation explanation(graph, listing, *program, candidate, only);
       answer.positive |= explanation.matches();
-      append(answer.text, "{}{}", answer.text.empty() ? "" : "\n", explanation.text());
+      if (explanation.has_candidates()) {
+        paragraphs.push_back(explanation.text());
+      } else {
+        idle.push_back(candidate.name);
+        last_idle_text = explanation.text();
+      }
     }
   }
+  // Most rules of a large set have nothing to do with a given graph.
+  if (idle.size() == 1) paragraphs.push_back(last_idle_text);
+  if (idle.size() > 1) {
+    paragraphs.push_back(fmt::format("{} have another op at their root than {}: {}\n",
+                                     counted(idle.size(), "rule"), only ? "this node" : "any node",
+                                     fmt::join(idle, ", ")));
+  }
+  answer.text = fmt::to_string(fmt::join(paragraphs, "\n"));
   if (!rule.empty() && answer.text.empty()) {
     throw Error(fmt::format("no rule is named '{}'{}", rule, suggest(rule, names)));
   }

@@ -180,11 +180,11 @@ std::string Listing::remark(NodeId node) const {
   }
   if (!earlier.empty()) parts.push_back("after " + joined(earlier));
   if (style_ == Style::Pattern) {
+    std::vector<std::string> functions;
     for (const Call& callee : graph_.calls(node)) {
-      if (graph_.owner(callee.region)) continue;
-      parts.push_back(fmt::format("{}: {}", printable(callee.attribute.str()),
-                                  printable(graph_.name(callee.region))));
+      if (!graph_.owner(callee.region)) functions.push_back(printable(graph_.name(callee.region)));
     }
+    if (!functions.empty()) parts.push_back("calls " + joined(functions));
   }
   return parts.empty() ? "" : fmt::format("  # {}", fmt::join(parts, "; "));
 }

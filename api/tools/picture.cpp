@@ -22,7 +22,7 @@ namespace {
 /// Graphviz takes minutes to lay out more.
 constexpr std::size_t kMostBoxesInSvg = 2000;
 constexpr std::size_t kMostArrowsInSvg = 5000;
-constexpr std::size_t kLongestLine = 64;
+constexpr std::size_t kLongestLine = 80;
 
 struct Colours {
   std::string_view line;

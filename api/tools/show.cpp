@@ -50,7 +50,9 @@ Selection reach(const Graph& graph, NodeId start, std::size_t depth,
 Selection around(const Graph& graph, NodeId centre, std::size_t depth) {
   if (!centre) return Selection(graph.node_limit(), true);
   Selection selection = reach(graph, centre, depth, producers);
-  const Selection below = reach(graph, centre, depth, consumers);
+  // A pattern grows upward, and users soon fan out over the whole graph.
+  constexpr std::size_t kDeepestBelow = 2;
+  const Selection below = reach(graph, centre, std::min(depth, kDeepestBelow), consumers);
   for (std::size_t index = 0; index < selection.size(); ++index) {
     if (!selection[index] && !below[index]) continue;
     selection[index] = true;

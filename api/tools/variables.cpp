@@ -26,11 +26,9 @@ bool is_variable(std::string_view text) {
 
 /// "mat_mul_1" for "/layer.0/MatMul_1_output_0".
 std::string stem_of(std::string_view name) {
-  constexpr std::size_t kLongest = 40;
+  constexpr std::size_t kLongest = 24;
   if (name.ends_with("_output_0")) name = name.substr(0, name.rfind("_output_0"));
   name.remove_prefix(name.find_last_of("/:") + 1);
-  name.remove_prefix(name.size() - std::min(name.size(), kLongest));
-
   std::string stem;
   char previous = '_';
   for (const char c : name) {
@@ -41,7 +39,10 @@ std::string stem_of(std::string_view name) {
     }
     previous = c;
   }
-  return stem;
+  // The last words of a long name tell the most.
+  const std::size_t cut =
+      stem.size() > kLongest ? stem.find('_', stem.size() - kLongest - 1) : stem.npos;
+  return cut == stem.npos ? stem : stem.substr(cut + 1);
 }
 
 /// The values of a function or the main region, with those of the regions nested in it.
