@@ -86,7 +86,7 @@ void BodyReader::read_function() {
   for (const Port& output : signature.outputs) {
     const std::size_t before = inputs_.size();
     const auto text = returned.find(output.name.str());
-    if (text != returned.end()) resolve(text->second);
+    if (text != returned.end()) resolve_result(output, text->second);
     if (inputs_.size() != before + 1 || inputs_.back().slot == kControl) {
       throw Error(fmt::format("`ret` must give one tensor for the output '{}'", output.name.str()));
     }
@@ -98,7 +98,9 @@ void BodyReader::read_function() {
   for (std::size_t i = 0; i < results.size(); ++i) results[i] = value(inputs_[first_result + i]);
   const NodeId result = editor_.set_results(body_.region, results);
   for (const std::string_view entry : repeated_field(body_.bytes, function_def::kControlRet)) {
-    const NodeId node = id(find_node(read_entry(entry).value));
+    const std::uint32_t index = find_node(read_entry(entry).value);
+    if (std::exchange(nodes_[index].is_required, true)) continue;
+    const NodeId node = id(index);
     editor_.add_control(node, result);
     body_.fetches.push_back({.node = node, .is_effect = true, .required = true});
   }
@@ -201,6 +203,13 @@ void BodyReader::resolve(std::string_view text) {
   }
 }
 
+void BodyReader::resolve_result(const Port& output, std::string_view text) {
+  const std::size_t colon = text.find(':');
+  if (!output.variadic || colon == std::string_view::npos) return resolve(text);
+  // A result that is a list counts as one value.
+  resolve_unexplained(find_node(text.substr(0, colon)), text);
+}
+
 void BodyReader::resolve_index(std::uint32_t node, std::string_view index) {
   Scanned& source = nodes_[node];
   const std::uint32_t slot = parse_index(index);
@@ -243,7 +252,9 @@ void BodyReader::resolve_unexplained(std::uint32_t node, std::string_view text) 
   const auto [entry, is_new] = unexplained_.try_emplace(text);
   if (is_new) {
     // The first spelling gets the output that such a node is assumed to have.
-    if (source.init.hidden || source.has_unexplained) add_outputs(source, 1);
+    if (source.init.hidden || source.signature != nullptr || source.has_unexplained) {
+      add_outputs(source, 1);
+    }
     source.has_unexplained = true;
     entry->second = {node, static_cast<std::uint32_t>(source.init.output_count - 1)};
   }

@@ -57,6 +57,7 @@ class BodyReader {
   void resolve_inputs();
   /// Appends to `inputs_` the one tensor or control edge, or the list, that `text` names.
   void resolve(std::string_view text);
+  void resolve_result(const Port& output, std::string_view text);
   void resolve_index(std::uint32_t node, std::string_view index);
   void resolve_port(std::uint32_t node, std::string_view port_and_index);
   void resolve_unexplained(std::uint32_t node, std::string_view text);

@@ -84,9 +84,8 @@ void write_saved_model(const Graph& graph, Output& output) {
               is_folder ? output.companion(path / "saved_model.pb") : output);
 
   const Input& input = *model_of(graph).input;
-  if (input.path().stem() == "saved_model" && (is_folder || path.stem() == "saved_model")) {
-    const fs::path folder = is_folder ? path : path.has_parent_path() ? path.parent_path() : ".";
-    copy_saved_model_files(input, folder, graph.revision() != 0, output);
+  if (is_folder && lower_case(input.path().stem()) == "saved_model") {
+    copy_saved_model_files(input, path, graph.revision() != 0, output);
   }
 }
 

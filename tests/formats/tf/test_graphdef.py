@@ -112,6 +112,12 @@ def test_an_edit_is_written(graph, rule, wanted):
     assert wanted in apply(graph, "-e", rule, *(["--keep", "x"] if X in graph else []))
 
 
+def test_a_function_may_return_a_list():
+    body = node("n", "Neg", "a") + node("u", "Unpack", "n:y:0", rest=attr("num", "i: 2"))
+    graph = function(body, "u:output").replace('name: "r"', 'name: "r" number_attr: "N"')
+    assert 'value: "u:output"' in apply(graph, "-e", "match Neg(x) rewrite Abs(x)")
+
+
 def test_a_node_to_keep_must_exist():
     assert "there is no node 'y' to keep" in apply(X, "--keep", "y:0", status=2)
 
