@@ -25,6 +25,8 @@ struct Workspace {
   bool has_dialect = false;
   /// Every dialect's table. A file for any dialect may name an op of each.
   std::function<std::vector<std::shared_ptr<const OpTable>>()> all_tables;
+  /// Whether every function has its body, so that a constant may call one.
+  bool has_functions = false;
   /// How many parts named patterns and passes have expanded to.
   std::size_t expansion = 0;
 };

@@ -70,8 +70,11 @@ class Loader {
     program_->params = settle_params(workspace_, modules_, options_);
     for (const auto& module : modules_) declare_functions(*module, program_->functions);
     declare_ops();
-    for (const auto& module : modules_)
+    for (const auto& module : modules_) lower_functions({workspace_, *module});
+    workspace_.has_functions = true;
+    for (const auto& module : modules_) {
       lower_module(*module, thorough && module == modules_.back());
+    }
     program_->main = lower_main(root);
     if (!thorough) return;
     program_->tests = lower_tests(root);
@@ -139,7 +142,7 @@ class Loader {
 
   void lower_module(Module& module, bool warn) {
     const Context context(workspace_, module);
-    lower_functions(context);
+
     check_named_patterns(context);
     for (Definition& definition : module.definitions()) {
       if (!definition.syntax().is(Kind::Rule)) continue;

@@ -53,9 +53,7 @@ void Module::define(Space space, const Declaration& declaration, const Module& h
     diagnostics.error(name.span, "a name that starts with a capital is an op's; choose another");
     lost_.insert(name.text);
   }
-  if (space == Space::Step && name.text == kMain && !declaration.syntax.is(Kind::Pass)) {
-    diagnostics.error(name.span, "'main' is kept for 'pass main'; choose another name");
-  }
+
   const Definition& definition = definitions_.emplace_back(Definition{&declaration, &home});
   Entry& entry = tables_[static_cast<std::size_t>(space)][name.text];
   if (entry.definition != nullptr && !entry.imported) {

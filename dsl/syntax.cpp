@@ -2,13 +2,14 @@
 
 namespace regraft::dsl {
 
+std::span<const Syntax> Syntax::subterms() const {
+  if (is(Kind::Attribute)) return from(0).first(1);
+  return from(is(Kind::Keyword) || (is(Kind::Call) && children[0].is(Kind::Name)) ? 1 : 0);
+}
+
 std::size_t Syntax::count_mentions(std::string_view name) const {
-  if (is(Kind::Name)) return text == name ? 1 : 0;
-  if (is(Kind::Attribute)) return children[0].count_mentions(name);
-  const bool starts_with_label =
-      is(Kind::Keyword) || (is(Kind::Call) && children[0].is(Kind::Name));
-  std::size_t count = 0;
-  for (const Syntax& child : from(starts_with_label ? 1 : 0)) count += child.count_mentions(name);
+  std::size_t count = is_name(name) ? 1 : 0;
+  for (const Syntax& subterm : subterms()) count += subterm.count_mentions(name);
   return count;
 }
 

@@ -110,6 +110,8 @@ struct Syntax {
     return std::span(children).subspan(first);
   }
 
+  /// The children without the one that is a label: a callee's, a keyword's or an attribute's name.
+  std::span<const Syntax> subterms() const;
   /// How often `name` stands in this tree as a variable.
   std::size_t count_mentions(std::string_view name) const;
 };

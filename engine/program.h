@@ -92,7 +92,7 @@ struct Pattern {
     Equal,         ///< An attribute equal to `value`, or a rank-0 constant equal to it.
     Near,          ///< As Equal for a number, within `tolerance`.
     Splat,         ///< A constant all of whose elements, as rank-0 tensors, match the one part.
-    Constant,      ///< A constant whose tensor matches the one part.
+    Constant,      ///< A constant. Parts: a pattern for its tensor, and perhaps for its dtype.
   };
 
   Kind kind = Kind::Any;
@@ -213,7 +213,8 @@ struct Test {
   /// Params are fixed on loading, so a test that sets some is run from a program loaded anew.
   Attributes settings;
   std::optional<int> opset;
-  Strategy strategy;
+  /// The program's `main` if there is none.
+  std::optional<Strategy> strategy;
   Span span;
 };
 

@@ -224,7 +224,7 @@ class Suite {
       if (event.skip_reason.empty()) fired_.emplace(event.rule);
       if (trace.size() < kLongestTrace) append(trace, "{}\n", trace_line(graph, event));
     };
-    run(program, test.strategy, graph, observer);
+    run(program, test.strategy ? *test.strategy : program.main, graph, observer);
     return trace;
   }
 

@@ -68,7 +68,11 @@ Expr ExpressionLowerer::op_call(const Syntax& term) {
 }
 
 Expr ExpressionLowerer::function_call(const Syntax& term, const Definition& definition) {
-  if (constant_) return refuse(term, "this is needed while rules load, when no 'fn' can be called");
+  if (constant_ && !context_.workspace().has_functions) {
+    return refuse(term, "a default cannot call a 'fn'");
+  }
+  // After an error, a function's body may not be fit to run.
+  if (constant_ && context_.diagnostics().error_count() != 0) return stand_in(term);
   std::vector<detail::Parameter> parameters;
   std::vector<std::string_view> names;
   for (const Syntax& parameter : definition.syntax()[1].children) {

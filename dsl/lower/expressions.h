@@ -22,8 +22,7 @@ class ExpressionLowerer {
   /// Binds the names of a `let` or a `for`.
   Target bind(const Syntax& target) { return bind(target, false); }
 
-  /// The value of a term that uses only literals, params, and builtins that need no graph. Nothing
-  /// after an error.
+  /// The value of a term that needs no variable and no graph. Nothing after an error.
   static std::optional<Datum> constant(const Context& context, const Syntax& term);
   /// The arguments of a builtin, which must all be such constants.
   static List constant_arguments(const Context& context, const Syntax& call,

@@ -138,11 +138,10 @@ class Settler {
       settle(term.text);
       --depth_;
     }
-    const bool starts_with_label = term.is(Syntax::Kind::Call) && term[0].is(Syntax::Kind::Name);
+
     ++depth_;
-    const bool settled =
-        std::ranges::all_of(term.from(starts_with_label ? 1 : 0),
-                            [&](const Syntax& part) { return settle_used(context, part); });
+    const bool settled = std::ranges::all_of(
+        term.subterms(), [&](const Syntax& part) { return settle_used(context, part); });
     --depth_;
     return settled;
   }

@@ -58,8 +58,9 @@ Pattern named(Pattern part, Slot slot, const Span& span) {
     part.parts[0] = named(std::move(part.parts[0]), slot, span);
     return part;
   }
-  if (part.kind == Pattern::Kind::Any)
+  if (part.kind == Pattern::Kind::Any) {
     return {.kind = Pattern::Kind::Bind, .slot = slot, .span = span};
+  }
   Pattern pattern = wrap(Pattern::Kind::As, span, std::move(part));
   pattern.slot = slot;
   return pattern;
@@ -70,7 +71,7 @@ class PatternLowerer {
   explicit PatternLowerer(Scope& scope) : scope_(scope) {}
 
   Pattern lower(Frame& frame, const Syntax& term, Subject subject) {
-    if (frame.definition != nullptr && !frame.context.may_expand(term, depth_)) return {};
+    if (expansions_ > 0 && !frame.context.may_expand(term, depth_)) return {};
     ++depth_;
     Pattern pattern = dispatch(frame, term, subject);
     --depth_;
@@ -133,6 +134,12 @@ class PatternLowerer {
            named_value(frame.context, term).has_value();
   }
 
+  /// No operand is an element type, so there `token` and `resource` are names like any other.
+  bool is_free_for_a_value(const Frame& frame, const Syntax& name) const {
+    return !is_constant(frame, name) ||
+           (find_dtype(name.text) && frame.context.find(Space::Param, name) == nullptr);
+  }
+
   Slot slot_of(Frame& frame, const Syntax& variable) {
     if (frame.definition != nullptr) {
       const auto [entry, added] = frame.private_slots.try_emplace(variable.text, scope_.size());
@@ -149,7 +156,7 @@ class PatternLowerer {
       frame.context.error(variable, "expected a name to bind");
     } else if (const Syntax* argument = frame.argument(variable.text)) {
       return argument->is_name("_") ? slot_of(frame, variable) : binding(*frame.caller, *argument);
-    } else if (is_constant(frame, variable)) {
+    } else if (!is_free_for_a_value(frame, variable)) {
       frame.context.error(variable, fmt::format("'{}' has a value already, so a pattern cannot "
                                                 "bind it; choose another name",
                                                 variable.text));
@@ -169,8 +176,9 @@ class PatternLowerer {
       if (is_one_value) return given;
       return named(std::move(given), slot_of(frame, term), argument->span);
     }
-    if (is_constant(frame, term))
+    if (subject == Subject::Data ? is_constant(frame, term) : !is_free_for_a_value(frame, term)) {
       return equal(frame, term, *named_value(frame.context, term), subject);
+    }
     if (is_op_name(term.text)) {
       slot_of(frame, term);  // Its uses are not errors too.
       return refuse_bare_op(frame, term);
@@ -183,11 +191,6 @@ class PatternLowerer {
       return wrap(Pattern::Kind::Optional, term.span,
                   {.kind = Pattern::Kind::Alternatives, .span = term.span});
     }
-    if (subject == Subject::Value && value.is(Datum::Kind::DType)) {
-      return refuse(
-          frame, term,
-          fmt::format("'{}' is an element type, so it cannot name an operand", term.span.text()));
-    }
     if (subject == Subject::Value && value.is(Datum::Kind::Type)) {
       return refuse(frame, term, "a type cannot match an operand; compare type(x) in a 'where'");
     }
@@ -198,8 +201,8 @@ class PatternLowerer {
   const Syntax* find_variable(const Frame& frame, const Syntax& term) const {
     if (term.is(Kind::Name)) return is_constant(frame, term) ? nullptr : &term;
     if (term.is(Kind::Comprehension)) return nullptr;
-    if (term.is(Kind::Attribute)) return find_variable(frame, term[0]);
-    for (const Syntax& child : term.from(term.is(Kind::Call) || term.is(Kind::Keyword) ? 1 : 0)) {
+
+    for (const Syntax& child : term.subterms()) {
       if (const Syntax* variable = find_variable(frame, child)) return variable;
     }
     return nullptr;
@@ -266,10 +269,11 @@ class PatternLowerer {
     if (callee.text == "near") return near(frame, term);
     if (callee.text == "splat") return of_constant(Pattern::Kind::Splat, frame, term, 1);
     if (callee.text == "constant") return of_constant(Pattern::Kind::Constant, frame, term, 2);
-    if (context.find(Space::Function, callee) != nullptr) {
+    const bool is_function = context.find(Space::Function, callee) != nullptr;
+    if (is_function && find_variable(frame, term) != nullptr) {
       context.error(callee, fmt::format("'{}' is a function, not a pattern; call it in a 'where'",
                                         callee.text));
-    } else if (context.builtins().find(callee.text) != nullptr) {
+    } else if (is_function || context.builtins().find(callee.text) != nullptr) {
       return computed(frame, term, subject);
     } else {
       context.unknown(callee, "pattern", [&] {
@@ -343,7 +347,10 @@ class PatternLowerer {
       return refuse(frame, term[0], fmt::format("pattern '{}' contains itself", definition.name()));
     }
     Frame inner{frame.context.at(definition), &definition, &term, &frame};
-    return lower(inner, definition.syntax()[2], subject);
+    ++expansions_;
+    Pattern pattern = lower(inner, definition.syntax()[2], subject);
+    --expansions_;
+    return pattern;
   }
 
   Pattern keyword(Frame& frame, const Syntax& argument) {
@@ -399,6 +406,8 @@ class PatternLowerer {
 
   Scope& scope_;
   std::size_t depth_ = 0;
+  /// How many uses of named patterns are being expanded.
+  std::size_t expansions_ = 0;
 };
 
 }  // namespace

@@ -26,7 +26,7 @@ class TestLowerer {
     for (const Syntax& clause : syntax[1].children) add(clause);
     if (!seen_.contains("given")) context_.error(syntax[0], "this test has no 'given'");
     if (!seen_.contains("expect")) context_.error(syntax[0], "this test has no 'expect'");
-    if (!seen_.contains("run")) test_.strategy = lower_main(context_);
+
     test_.slot_count = scope_.size();
     return std::move(test_);
   }
@@ -82,7 +82,7 @@ class TestLowerer {
       return;
     }
     const auto value = ExpressionLowerer::constant(context_, term);
-    if (!value) return;
+    if (!value || value->is_unknown()) return;
     // A param whose default is None takes any kind, whatever it has been set to.
     const Datum example = param->syntax()[1].is_name("None") ? Datum() : param->value;
     if (auto fitted = fit_to_default(*value, example)) {
@@ -119,14 +119,8 @@ class TestLowerer {
 
 std::vector<Test> lower_tests(const Context& context) {
   std::vector<Test> tests;
-  std::unordered_map<std::string_view, Span> names;
   for (const Declaration& declaration : context.module().file().declarations) {
     if (!declaration.syntax.is(Kind::Test)) continue;
-    const Syntax& name = declaration.name();
-    if (const auto [first, added] = names.try_emplace(name.text, name.span); !added) {
-      context.diagnostics().error(name.span, "two tests have this name", first->second,
-                                  "the first is here");
-    }
     tests.push_back(TestLowerer(context).lower(declaration.syntax));
   }
   return tests;

@@ -84,11 +84,13 @@ class YamlReader {
       declare(node, [&] { return Declaration{tree(Kind::Dialect, node.span, word(node))}; });
     } else if (name == "imports" || name == "ops" || name == "rules" || name == "tests") {
       if (node.is(Shape::Null) || !expect(node, Shape::Sequence, "a list")) return;
-      for (const YamlNode* item : node.children)
+      for (const YamlNode* item : node.children) {
         declare(*item, [&] { return listed(name, *item); });
+      }
     } else {
-      for (const Field& field : fields(node))
+      for (const Field& field : fields(node)) {
         declare(*field.key, [&] { return named(name, field); });
+      }
     }
   }
 
@@ -127,8 +129,9 @@ class YamlReader {
       if (!expect(key, Shape::Scalar, "a key")) continue;
       if (allowed.size() != 0 && std::ranges::count(allowed, key.text) == 0) {
         std::string advice = suggest(key.text, allowed);
-        if (advice.empty())
+        if (advice.empty()) {
           advice = fmt::format("; the keys here are {}", fmt::join(allowed, ", "));
+        }
         diagnostics_.error(key.span, fmt::format("unknown key '{}'{}", key.text, advice));
       } else if (const auto [first, added] = seen.try_emplace(key.text, key.span); !added) {
         diagnostics_.error(key.span, fmt::format("the key '{}' is given twice", key.text),

@@ -111,6 +111,10 @@ RUNAWAY = {
         "pass p0 = once()\n" + "".join(f"pass p{n + 1} = once(p{n}, p{n})\n" for n in range(60)),
         "expand to more than 1000000 parts",
     ),
+    "repeating": (
+        "pattern p(x) = _(x, x) rule r { match " + "p(" * 60 + "_(" + "_, " * MANY + ")" * 61 + "}",
+        "expand to more than 1000000 parts",
+    ),
     "errors": ("fn f() = [" + "unknown, " * MANY + "]", "unknown name"),
     "binary": ("\0\1\2", "not UTF-8 text"),
 }
@@ -121,6 +125,14 @@ def test_runaway_text_is_refused(name, tmp_path):
     text, message = RUNAWAY[name]
     done = regraft("check", write(tmp_path, text), status=2)
     assert message in done.stdout + done.stderr
+
+
+def test_a_thousand_rules_each_with_a_test_are_within_the_limits(tmp_path):
+    text = "".join(
+        f'rule r{n} {{ match Add(x, {n}) rewrite x }} test "{n}" {{ given 1 expect unchanged }}\n'
+        for n in range(1100)
+    )
+    assert regraft("check", write(tmp_path, text)).stdout.endswith(": ok\n")
 
 
 def test_runaway_yaml_is_refused(tmp_path):
