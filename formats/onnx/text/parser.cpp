@@ -271,7 +271,7 @@ class Parser {
     Message message;
     for (const Dim dim : stated.dims()) message.add_integer(TensorField::Dims, dim.size());
     message.add_integer(TensorField::DataType, encode_dtype(dtype));
-    if (!name.empty()) message.add_string(TensorField::Name, name);
+    message.add_string(TensorField::Name, name);
     if (lexer_.peek() == "[") lexer_.fail("external data needs the binary form");
     const std::uint32_t tag = list_field(dtype);
     list("{", "}", [&] {

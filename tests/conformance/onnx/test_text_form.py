@@ -16,7 +16,7 @@ g (float[N, ?, 3] x, int64[] "a/b", seq(float[2]) s, optional(bool) o, map(int64
    <string[2] names = {"a", ""}, uint64 big = {18446744073709551615}, float16[1] h = {15360},
     float[N] v> {
   [first] y, , v = my.ops.F:fast <i = -1, f = -inf, s = "x", is = [1, 2], fs = [0.5, 1.0],
-    ss = ["a"], none: ints = [], t = int32[2] named = {1, 2}, whole: float = 2> (x, , "a/b")
+    ss = ["a"], none: ints = [], t = int32[2] named = {1, 2}, whole: float = 2.0> (x, , "a/b")
   z = If(o) <then_branch = a () => (float t) { t = Constant<value = float {1}>() },
              else_branch = b () => (float e) { e = Constant<value_float = 2.0>() }>
 }
