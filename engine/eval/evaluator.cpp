@@ -29,6 +29,20 @@ void check_arity(std::string_view name, std::size_t least, std::size_t most, std
                           given < least ? least : most, given));
 }
 
+void clear(const Target& target, std::span<Datum> frame) {
+  if (target.parts.empty()) frame[target.slot] = Datum();
+  for (const Target& part : target.parts) clear(part, frame);
+}
+
+/// Empties a comprehension's slots when it ends. They are not on the matcher's trail, and the next
+/// rule reads a slot that it leaves unbound as `None`.
+struct TargetReset {
+  const Target& target;
+  std::span<Datum> frame;
+
+  ~TargetReset() { clear(target, frame); }
+};
+
 }  // namespace
 
 void rethrow_at(const Span& span) {
@@ -265,6 +279,7 @@ bool Evaluator::generate(const Expr& comprehension, std::size_t position, List& 
   if (items.is_unknown()) return false;
   charge(items.as_list().size(), clause.span);
   if (results.empty()) results.reserve(items.as_list().size());
+  const TargetReset reset{clause.target, frame_};
   return std::ranges::all_of(items.as_list(), [&](const Datum& item) {
     unpack(clause.target, item, [this](Slot slot, const Datum& piece) { frame_[slot] = piece; });
     return generate(comprehension, position + 1, results);

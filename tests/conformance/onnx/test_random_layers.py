@@ -131,13 +131,15 @@ class RandomLayers:
     def regroup(self, x):
         shape = self.shape(x)
         axis = self.axis(len(shape))
-        if self.pick([True, False]):
+        if shape[axis] > 1 and self.pick([True, False]):
             parts = self.op("Split", x, split=[1, shape[axis] - 1], axis=axis, outputs=2)
         else:
             bounds = [(0, self.pick([1, 1, 2, -1])), (self.pick([1, 1, 2, -1]), END)]
             parts = [self.op("Slice", x, starts=[a], ends=[b], axes=[axis]) for a, b in bounds]
         parts = self.pick([parts, parts[::-1], [self.op("Concat", *parts, axis=axis), x]])
-        return self.op("Concat", *parts, axis=self.pick([axis, self.axis(len(shape))]))
+        # onnxruntime does not check the other dims of an empty part, and reads garbage for it.
+        other = self.axis(len(shape)) if shape[axis] > 2 else axis
+        return self.op("Concat", *parts, axis=self.pick([axis, other]))
 
     def reduce(self, x):
         rank, keepdims = len(self.shape(x)), self.pick([0, 1])
