@@ -139,7 +139,7 @@ void declare_diff(CLI::App& app, Arguments& arguments) {
 
 void declare_analyze(CLI::App& app, Arguments& arguments) {
   add_operand(app, "NAME", "One of those that `regraft list` gives", arguments.analysis);
-  add_repeated(app, "-r,--rules", "RULES", "A rule set whose params the analysis reads",
+  add_repeated(app, "-r,--rules", "RULES", "A rule set whose params and ops the analysis reads",
                [&](const std::string& name) { arguments.rules.push_back({name}); });
   add_settings(app, arguments);
   add_input(app, arguments);

@@ -3,12 +3,20 @@
 #pragma once
 
 #include <algorithm>
+#include <cstring>
 #include <string_view>
 #include <vector>
 
 namespace regraft {
 
 inline constexpr std::string_view kWhitespace = " \t\n\v\f\r";
+
+/// As `text.find(part, from)`, which can take quadratic time.
+inline std::size_t find_text(std::string_view text, std::string_view part, std::size_t from = 0) {
+  const std::string_view rest = text.substr(from);
+  const void* const found = memmem(rest.data(), rest.size(), part.data(), part.size());
+  return found == nullptr ? std::string_view::npos : static_cast<const char*>(found) - text.data();
+}
 
 inline bool starts_character(char byte) { return (static_cast<unsigned char>(byte) >> 6U) != 2; }
 

@@ -4,6 +4,7 @@
 
 #include <algorithm>
 
+#include "engine/characters.h"
 #include "engine/datum_walk.h"
 #include "engine/tensor_datum.h"
 #include "regraft/error.h"
@@ -217,7 +218,7 @@ Truth contains(const Graph* graph, const Datum& container, const Datum& item) {
   if (container.is_unknown() || item.is_unknown()) return Truth::Unknown;
   if (container.is(Kind::String)) {
     if (item.is(Kind::Dim)) return Truth::Unknown;
-    return to_truth(container.as_string().find(item.as_string()) != std::string::npos);
+    return to_truth(find_text(container.as_string(), item.as_string()) != std::string::npos);
   }
   const bool is_flattened = container.is(Kind::Tensor) && !item.is(Kind::List);
   const Datum candidates =

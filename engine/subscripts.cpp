@@ -99,6 +99,10 @@ Datum subscript(const Graph* graph, const Datum& sequence, const Datum& index) {
   if (sequence.is_unknown() || is_indefinite(index)) return Datum::unknown();
   switch (sequence.kind()) {
     case Kind::List: return sequence.as_list()[position_in(sequence.as_list().size(), index)];
+    case Kind::String: {
+      const std::vector<std::string_view> characters = split_characters(sequence.as_string());
+      return characters[position_in(characters.size(), index)];
+    }
     case Kind::Dict: return entry_of(sequence.as_dict(), index.as_string());
     case Kind::Tensor: return subscript_tensor(sequence.as_tensor(), index);
     case Kind::Node: return output_of(*graph, sequence.as_node(), index);

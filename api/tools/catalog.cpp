@@ -9,6 +9,7 @@
 #include "api/plain_data.h"
 #include "api/tools.h"
 #include "api/tools/text.h"
+#include "engine/graph_editor.h"
 #include "engine/runner.h"
 #include "regraft/plugin.h"
 
@@ -128,11 +129,12 @@ Findings check(const std::string& rules, std::string_view format) {
 
 std::string analyze(Model& model, std::string_view analysis, const Rules& rules) {
   const detail::Builtin& builtin = find_analysis(analysis);
+  Graph& graph = Access::graph(model);
   std::vector<Param> params;
   for (const SharedProgram& program : programs_for(model, rules)) {
     params.insert(params.end(), program->params.begin(), program->params.end());
+    GraphEditor(graph).set_op_table(program->ops);
   }
-  Graph& graph = Access::graph(model);
   return to_json(plain(graph, regraft::analyze(builtin, params, graph)));
 }
 

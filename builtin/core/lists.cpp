@@ -169,7 +169,7 @@ Datum items(const Attributes& entries) {
 Datum index_of(const Sequence& sequence, const Datum& item) {
   if (sequence.source().is(Kind::String) && item.is(Kind::String)) {
     const std::string_view text = sequence.source().as_string();
-    const std::size_t found = text.find(item.as_string());
+    const std::size_t found = find_text(text, item.as_string());
     if (found != std::string_view::npos) return count_characters(text.substr(0, found));
   }
   for (std::size_t i = 0; i < sequence.size(); ++i) {
@@ -185,8 +185,8 @@ Datum count_of(const Sequence& sequence, const Datum& item) {
     const std::string& text = sequence.source().as_string();
     const std::string& part = item.as_string();
     if (part.empty()) return sequence.size() + 1;
-    for (auto at = text.find(part); at != std::string::npos;
-         at = text.find(part, at + part.size())) {
+    for (auto at = find_text(text, part); at != std::string::npos;
+         at = find_text(text, part, at + part.size())) {
       ++count;
     }
     return count;

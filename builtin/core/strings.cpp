@@ -1,5 +1,6 @@
 // Python's string methods. Letter case, digits and white space are those of ASCII.
 #include <algorithm>
+#include <unordered_set>
 
 #include "builtin/core/arguments.h"
 #include "builtin/core/core.h"
@@ -17,6 +18,8 @@ constexpr std::size_t kNowhere = std::string::npos;
 
 /// No limit, or a negative one, allows any number.
 std::size_t allowed(Limit limit) { return limit.value_or(-1) < 0 ? SIZE_MAX : *limit; }
+
+std::string mirror(Text text) { return {text.rbegin(), text.rend()}; }
 
 Datum to_text(const Operand& operand) {
   return operand.datum.is_unknown() ? operand.datum : str(operand.graph, operand.datum);
@@ -50,8 +53,13 @@ Datum character_position(std::string_view text, std::size_t byte) {
   return byte == kNowhere ? Datum(-1) : Datum(count_characters(text.substr(0, byte)));
 }
 
-Datum find_first(Text text, Text part) { return character_position(text, text.find(part)); }
-Datum find_last(Text text, Text part) { return character_position(text, text.rfind(part)); }
+Datum find_first(Text text, Text part) { return character_position(text, find_text(text, part)); }
+
+Datum find_last(Text text, Text part) {
+  const std::size_t from_end = find_text(mirror(text), mirror(part));
+  return character_position(text,
+                            from_end == kNowhere ? kNowhere : text.size() - part.size() - from_end);
+}
 
 std::vector<std::string> split_words(Text text, std::size_t cuts) {
   std::vector<std::string> words;
@@ -69,7 +77,8 @@ std::vector<std::string> split(Text text, OptionalText separator, Limit limit) {
   if (separator->empty()) throw Error("the separator is empty");
   std::vector<std::string> parts;
   for (std::size_t begin = 0;;) {
-    const std::size_t end = parts.size() < allowed(limit) ? text.find(*separator, begin) : kNowhere;
+    const std::size_t end =
+        parts.size() < allowed(limit) ? find_text(text, *separator, begin) : kNowhere;
     parts.push_back(text.substr(begin, end - begin));
     if (end == kNowhere) return parts;
     begin = end + separator->size();
@@ -77,7 +86,6 @@ std::vector<std::string> split(Text text, OptionalText separator, Limit limit) {
 }
 
 std::vector<std::string> split_from_end(Text text, OptionalText separator, Limit limit) {
-  const auto mirror = [](Text part) { return std::string(part.rbegin(), part.rend()); };
   std::vector<std::string> parts =
       split(mirror(text), separator ? std::optional(mirror(*separator)) : std::nullopt, limit);
   std::ranges::reverse(parts);
@@ -103,10 +111,10 @@ Datum replace(Text text, Text old_part, Text new_part, Limit limit) {
 
 auto stripping(bool front, bool back) {
   return [front, back](Text text, OptionalText unwanted) {
-    const std::string_view set = unwanted ? *unwanted : kWhitespace;
-    const auto is_kept = [&](std::string_view character) {
-      return set.find(character) == kNowhere;
-    };
+    const std::vector<std::string_view> listed =
+        split_characters(unwanted ? *unwanted : kWhitespace);
+    const std::unordered_set<std::string_view> set(listed.begin(), listed.end());
+    const auto is_kept = [&](std::string_view character) { return !set.contains(character); };
     const std::vector<std::string_view> characters = split_characters(text);
     const auto first = std::ranges::find_if(characters, is_kept);
     if (first == characters.end()) return std::string();

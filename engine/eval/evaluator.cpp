@@ -14,6 +14,9 @@ namespace {
 
 using Kind = Expr::Kind;
 
+/// Low enough to end a loop of tensor arithmetic, and high enough for a formula on a large weight.
+constexpr std::size_t kElementsPerStep = 64;
+
 /// Stands for the time that making the datum took.
 std::size_t weight(const Datum& datum) {
   constexpr std::size_t kBytesPerStep = 16;
@@ -121,7 +124,11 @@ Datum Evaluator::compute(const Expr& expr) {
     case Kind::Or: return logical(expr, Truth::True);
     case Kind::Binary: {
       const Datum left = operand(0);
-      return charged(apply(graph_, expr.operators[0], left, operand(1)));
+      Datum result = apply(graph_, expr.operators[0], left, operand(1));
+      if (result.is(Datum::Kind::Tensor)) {
+        charge(result.as_tensor().size() / kElementsPerStep, expr.span);
+      }
+      return charged(std::move(result));
     }
     case Kind::Compare: return compare(expr);
     case Kind::Conditional: {
@@ -131,6 +138,7 @@ Datum Evaluator::compute(const Expr& expr) {
     }
     case Kind::Index: {
       const Datum sequence = operand(0);
+      if (sequence.is(Datum::Kind::String)) charge(weight(sequence), expr.span);
       return subscript(graph_, sequence, operand(1));
     }
     case Kind::Slice: {
@@ -316,6 +324,10 @@ Datum Evaluator::call_builtin(const Expr& expr) {
     const bool has_rest = !parameters.empty() && parameters.back().rest;
     check_arity(builtin.name, least, has_rest ? SIZE_MAX : parameters.size(), arguments.size());
   }
+  // A builtin is taken to walk what it is given. Loops ask for lengths all the time, at no cost.
+  std::size_t work = 0;
+  for (const Datum& argument : arguments) work += weight(argument);
+  if (work > 0 && builtin.name != "len") charge(work, expr.span);
   return builtin.call(caller_, {arguments.data(), arguments.size()});
 }
 

@@ -37,8 +37,8 @@ def parse_onnx(graph, opset=17):
     return onnx.parser.parse_model(f'<ir_version: 8, opset_import: ["": {opset}]> {graph}')
 
 
-def classes(path):
-    printed = json.loads(regraft("analyze", "buffer-symbols", path).stdout)
+def classes(path, *options):
+    printed = json.loads(regraft("analyze", "buffer-symbols", *options, path).stdout)
     return sorted(map(sorted, printed["classes"]))
 
 
@@ -143,6 +143,22 @@ def test_a_ref_is_looked_up_in_its_own_graph_then_outwards_then_anywhere(tmp_pat
     found = classes(save(tmp_path, text, "m.pbtxt"))
     assert ["c/near.out0", "c/twin.out0"] in found
     assert ["c/inside.out0", "c/out.out0", "far.out0"] in found
+
+
+def test_a_users_op_states_its_own_aliases(tmp_path):
+    rules = tmp_path / "ops.graft"
+    rules.write_text("""dialect tf
+        op AddInPlace { refs = [[0, 0]] }
+        op Repeat { subgraphs = [["body", self.body, [1], [0], [[0, 0]]]] }""")
+    text = graphdef(
+        node("y", "Placeholder"),
+        node("sum", "AddInPlace", "x", "y"),
+        node("r", "Repeat", "y", "sum", body='func { name: "f" }'),
+        f=[],
+    )
+    assert classes(save(tmp_path, text, "m.pbtxt"), "-r", rules) == partition(
+        "x.out0 sum.in0 sum.out0 r.in1 r/a.out0 r/return.in0 r.out0", "y.out0 sum.in1 r.in0"
+    )
 
 
 CALL = {"Tin": "list { type: DT_FLOAT }", "Tout": "list { type: DT_FLOAT }"}

@@ -200,8 +200,15 @@ def test_what_is_known_despite_an_unknown(model):
         ('"a" * 1000000000000', "past the limit"),
         ("full([100000, 100000], 0)", "past the limit"),
         ("full([100000, 1], 0) + full([100000], 0)", "past the limit"),
+        ("[sum(xs) for xs in [range(100000)] for _ in xs]", "limit of 20000000 steps"),
         ("known([[[0] * 1000] * 1000] * 1000)", "past the limit"),
     ],
 )
 def test_misuse_is_an_error(model, expression, message):
     assert message in error_of(model, PATTERN, expression)
+
+
+def test_searching_text_takes_linear_time(model):
+    text, part = '("a" * 2000000)', '("a" * 1000000 + "b")'
+    searches = [f"{part} in {text}", f"{text}.rfind({part})", f"{text}.strip({part}[::-1])"]
+    assert evaluate(model, PATTERN, searches) == [False, -1, ""]
