@@ -12,6 +12,7 @@
 #include <utility>
 #include <vector>
 
+#include "formats/paths.h"
 #include "formats/staged_file.h"
 #include "regraft/error.h"
 
@@ -33,10 +34,6 @@ fs::path resolve(const fs::path& path) {
 
 fs::path resolved_folder(const fs::path& path) {
   return resolve(path.has_parent_path() ? path.parent_path() : ".");
-}
-
-bool lies_in(const fs::path& folder, const fs::path& path) {
-  return std::ranges::mismatch(folder, path).in1 == folder.end();
 }
 
 /// Puts off interrupts, so that files which belong together are renamed together.
@@ -129,9 +126,9 @@ class Output::State {
     // A link in the last place is replaced, not followed.
     fs::path folder = resolved_folder(path);
     const fs::path target = folder / path.filename();
-    if (lies_in(target_, folder)) {
+    if (is_within(target_, folder)) {
       is_folder_ = true;
-    } else if (!lies_in(resolved_folder(path_), folder) || target == target_) {
+    } else if (!is_within(resolved_folder(path_), folder) || target == target_) {
       throw Error(fmt::format("cannot write {}: it is not a file beside {}", path.string(), name_));
     }
     if (const auto found = companions_.find(target); found != companions_.end()) {

@@ -9,6 +9,7 @@
 #include "formats/onnx/fields.h"
 #include "formats/onnx/schema.h"
 #include "formats/onnx/tensors.h"
+#include "formats/paths.h"
 #include "regraft/error.h"
 
 namespace regraft::onnx {
@@ -28,11 +29,6 @@ std::uint64_t parse_size(std::string_view key, std::string_view text) {
     throw Error(fmt::format("its external {} '{}' is not a number of bytes", key, text));
   }
   return size;
-}
-
-bool is_within(const fs::path& folder, const fs::path& file) {
-  return std::mismatch(folder.begin(), folder.end(), file.begin(), file.end()).first ==
-         folder.end();
 }
 
 }  // namespace

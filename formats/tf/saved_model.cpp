@@ -5,16 +5,13 @@
 #include <algorithm>
 #include <vector>
 
+#include "formats/paths.h"
 #include "regraft/error.h"
 
 namespace regraft::tf {
 namespace {
 
 namespace fs = std::filesystem;
-
-bool lies_in(const fs::path& folder, const fs::path& path) {
-  return std::ranges::mismatch(folder, path).in1 == folder.end();
-}
 
 /// The model's files, relative to `home`. A link may also lead to where the graph's own link does,
 /// as in a download cache.
@@ -26,7 +23,7 @@ std::vector<fs::path> list_files(const fs::path& home, const fs::path& store,
     if (path == destination) entry.disable_recursion_pending();
     if (entry->is_symlink()) {
       const fs::path target = fs::weakly_canonical(path);
-      if (!lies_in(home, target) && !lies_in(store, target)) {
+      if (!is_within(home, target) && !is_within(store, target)) {
         throw Error(
             fmt::format("{} is a link that leads out of the model's folder", path.string()));
       }
@@ -57,7 +54,7 @@ void copy_saved_model_files(const Input& source, const fs::path& folder, bool gr
                             file == graph.filename() || (graph_changed && file == "fingerprint.pb");
       if (is_stale) continue;
       if (!destination.empty() &&
-          !lies_in(destination, fs::weakly_canonical((destination / file).parent_path()))) {
+          !is_within(destination, fs::weakly_canonical((destination / file).parent_path()))) {
         throw Error(fmt::format("cannot write {}: a link leads out of the model's folder",
                                 (folder / file).string()));
       }
