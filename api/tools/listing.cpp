@@ -9,6 +9,8 @@
 #include "api/tools/comparison.h"
 #include "api/tools/text.h"
 #include "api/tools/variables.h"
+#include "engine/graph_internals.h"
+#include "engine/op_table.h"
 #include "engine/operators.h"
 #include "engine/source.h"
 
@@ -23,14 +25,15 @@ std::string joined(const std::vector<std::string>& parts) {
   return fmt::to_string(fmt::join(parts, ", "));
 }
 
-std::string spell_op(std::string_view op) {
+/// An op that the dialect's table lacks needs no declaration if it is quoted.
+std::string spell_op(std::string_view op, bool is_declared) {
   const std::size_t split = op.find("::");
   const std::string_view domain = split == std::string_view::npos ? "" : op.substr(0, split);
   const std::string_view name = split == std::string_view::npos ? op : op.substr(split + 2);
   const char initial = is_word(name) ? name[name.size() > 1 && name[0] == '_' ? 1 : 0] : '\0';
   std::string dotless(domain);
   std::ranges::replace(dotless, '.', '_');
-  if (initial >= 'A' && initial <= 'Z' && (domain.empty() || is_word(dotless))) {
+  if (initial >= 'A' && initial <= 'Z' && (domain.empty() ? is_declared : is_word(dotless))) {
     return std::string(op);
   }
   return fmt::format("{}::{}", repr(nullptr, domain), repr(nullptr, name));
@@ -148,7 +151,9 @@ std::string Listing::title(NodeId node) const {
   if (const std::optional<Tensor> tensor = constant_of(graph_, node)) {
     return is_small(*tensor) ? abridged(graph_, *tensor) : "constant(_)";
   }
-  return graph_.is_hidden(node) ? "input" : spell_op(graph_.op(node).str());
+  if (graph_.is_hidden(node)) return "input";
+  const Symbol op = graph_.op(node);
+  return spell_op(op.str(), !GraphInternals(graph_).ops().versions(op).empty());
 }
 
 std::string Listing::call(NodeId node, std::vector<std::string> arguments) const {

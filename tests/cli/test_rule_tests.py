@@ -1,6 +1,7 @@
 """`regraft test`: above all, that it fails when it should."""
 
 import os
+import re
 
 import onnx
 import pytest
@@ -99,23 +100,8 @@ def test_bodies_are_compared():
 
 def test_failure_shows_expected_beside_actual():
     text = run("onnx", "given Abs(x) expect Relu(x)", "rule r { match Abs(x) rewrite Neg(x) }", 1)
-    rows = [line.split() for line in text.splitlines()]
-    assert ["expected", "actual"] in rows
-    assert [
-        "v1",
-        "=",
-        "Relu(x)",
-        "#",
-        "f32[2,",
-        "2]",
-        "|",
-        "v1",
-        "=",
-        "Neg(x)",
-        "#",
-        "f32[2,",
-        "2]",
-    ] in rows
+    assert re.search("expected +actual", text)
+    assert "v1 = Relu(x)  # f32[2, 2]  |  v1 = Neg(x)  # f32[2, 2]" in text
     assert text.startswith("t.graft:3:") and "applied r at" in text
 
 

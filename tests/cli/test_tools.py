@@ -127,6 +127,12 @@ def test_what_show_prints_can_be_pasted(graph):
         assert roots and roots <= {match["root"] for match in found(call, graph)}
 
 
+def test_an_unknown_op_can_be_pasted():
+    write("odd.pbtxt", 'node { name: "n" op: "VendorOp" }')
+    pattern = regraft("show", "odd.pbtxt", "--around", "n").stdout.split("match ")[1]
+    assert found(pattern, "odd.pbtxt") == [{"root": "n", "bindings": {}}]
+
+
 def test_show_around():
     text = regraft("show", ONNX, "--around", "erf", "--depth", 1).stdout
     assert re.findall(r"^(\w+) = ", text, re.M) == ["scaled", "erf", "shifted"]
