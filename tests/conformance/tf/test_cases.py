@@ -9,6 +9,7 @@ from tests.conformance.tf.harness import CASES, apply, assert_accepted
 from tests.conformance.tf.oracle.execution import Case
 from tests.conformance.tf.oracle.graphs import Graph, read_message, wire
 from tests.conformance.tf.oracle.judge import judge
+from tests.support import regraft
 
 
 def load(folder):
@@ -67,3 +68,8 @@ def test_text_and_binary_hold_the_same_message(folder, tmp_path):
     apply(check, other, tmp_path / source.name, case)
     for result in (other, tmp_path / source.name):
         assert wire(read_message(result)) == wire(read_message(source))
+
+
+@pytest.mark.parametrize("rules", ["tf/order-collectives", "tf/partition", "tf/xla-fallback"])
+def test_the_rule_sets_own_tests_pass_and_fire_every_rule(rules):
+    assert "no test fires" not in regraft("test", rules).stdout
