@@ -184,7 +184,8 @@ class BodyReader {
       body().inputs.push_back(value);
       const NodeId node = graph_.producer(value);
       if (graph_.op(node) != kInputOp) continue;
-      if (!graph_.is_parameter(node)) editor_.add_parameter(node);
+      if (graph_.is_parameter(node)) throw Error(fmt::format("'{}' is defined twice", input.name));
+      editor_.add_parameter(node);
       if (is_main()) {
         types_.state_model_input(value, input.type);
       } else {

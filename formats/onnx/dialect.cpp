@@ -64,6 +64,20 @@ std::optional<std::size_t> part_count(const Graph& graph, const NodeSpec& spec) 
   return count > 0 ? std::optional<std::size_t>(count) : std::nullopt;
 }
 
+/// Leaves out those at the end that the file omits.
+std::size_t present_output_count(const Graph& graph, NodeId node) {
+  const std::string_view source = GraphInternals(graph).source(node);
+  if (source.empty()) return graph.outputs(node).size();
+  std::size_t position = 0;
+  std::size_t count = 0;
+  for (const Field& field : Fields(source)) {
+    if (field.tag() != NodeField::Output) continue;
+    const ValueId value = graph.output(node, position++);
+    if (!field.bytes().empty() || !graph.uses(value).empty()) count = position;
+  }
+  return count;
+}
+
 /// The number of a new node's outputs, where more than the op's signature decides it.
 std::optional<std::size_t> output_count(const Graph& graph, NodeId root, const NodeSpec& spec) {
   static const Symbol split("Split");
@@ -75,14 +89,9 @@ std::optional<std::size_t> output_count(const Graph& graph, NodeId root, const N
   if (const RegionId function = is_tabled ? RegionId() : graph.find_function(spec.op.str())) {
     return result_count(graph, function);
   }
-  if (root && graph.op(root) == spec.op) {
-    // A node that stands in for its like gives what that one gave, short of omitted outputs.
-    std::size_t count = graph.outputs(root).size();
-    const auto is_omitted = [&](ValueId value) {
-      return graph.name(value).empty() && graph.uses(value).empty();
-    };
-    while (count > 1 && is_omitted(graph.output(root, count - 1))) --count;
-    if (spec.op == split || graph.calls(root).empty()) return count;
+  // A node that stands in for its like gives what that one gave.
+  if (root && graph.op(root) == spec.op && graph.calls(root).empty()) {
+    return present_output_count(graph, root);
   }
   for (const Attribute& attribute : spec.attributes) {
     if (!is_tabled || !attribute.value.is(Kind::Region)) continue;

@@ -1,11 +1,13 @@
 """Weights in files of their own follow the model, and never lead outside its folder."""
 
+import os
 import shutil
 
 import numpy as np
 import onnx
 import pytest
 from onnx import helper, numpy_helper
+from regraft._verify.onnx import Program
 
 from tests.conformance.onnx.oracle import assert_equivalent, assert_same, load, tensors
 from tests.support import regraft
@@ -166,3 +168,29 @@ def test_damage_is_named(model, out, damage, message):
     assert message in done.stderr
     assert "model.onnx" in done.stderr
     assert names_in(out.parent) == []
+
+
+def length_prefix(tag, size):
+    """The key and length of a protobuf field."""
+    groups = [size >> shift & 0x7F for shift in range(0, size.bit_length(), 7)]
+    return bytes([tag << 3 | 2, *(group | 0x80 for group in groups[:-1]), groups[-1]])
+
+
+def test_a_model_too_large_for_protobuf_spills_its_weights(tmp_path, out):
+    size = 2**31
+    model = onnx.parser.parse_model("""<ir_version: 8, opset_import: ["": 17]>
+        g (int64[1] i) => (uint8[1] y) { y = Gather(w, i) }""")
+    graph = model.graph.SerializeToString()
+    model.ClearField("graph")
+    tensor = onnx.TensorProto(name="w", dims=[size], data_type=onnx.TensorProto.UINT8)
+    head = tensor.SerializeToString() + length_prefix(9, size)
+    head = graph + length_prefix(5, len(head) + size) + head
+    with (tmp_path / "in.onnx").open("wb") as file:
+        file.write(model.SerializeToString() + length_prefix(7, len(head) + size) + head)
+        file.seek(size - 1, os.SEEK_CUR)  # The hole takes no room.
+        file.write(b"\x07")
+
+    regraft("apply", tmp_path / "in.onnx", "-o", out)
+    last = Program(out).run({"i": np.array([size - 1])}, ["y"])["y"]
+    out.with_suffix(".onnx.data").unlink()
+    assert last.tolist() == [7]
