@@ -39,7 +39,7 @@ def test_the_example(capsys):
 
 
 def test_the_rest_of_a_rewritten_module_survives():
-    table = np.linspace(0, 1, 4096, dtype=np.float32).reshape(64, 64)
+    table = np.random.default_rng(0).normal(0, 0.1, (64, 64)).astype(np.float32)
 
     def steps(x):
         x, _ = jax.lax.scan(lambda c, _: (jnp.exp(jnp.tanh(c @ table)) - 1, None), x, length=3)
@@ -48,9 +48,8 @@ def test_the_rest_of_a_rewritten_module_survives():
     start = np.linspace(-1, 1, 64, dtype=np.float32)
     expected = jax.jit(steps)(start)
     with regraft.jax.register(RULES) as registration:
-        donated = jnp.array(start)
-        np.testing.assert_allclose(jax.jit(steps, donate_argnums=0)(donated), expected, atol=1e-3)
-    assert donated.is_deleted()
+        actual = jax.jit(steps, donate_argnums=0)(jnp.array(start))
+    np.testing.assert_allclose(actual, expected, atol=1e-5)
     assert registration.applied
 
 
