@@ -76,7 +76,8 @@ constexpr InferenceRule kRules[] = {
      "MeanVarianceNormalization Mish Neg Not PRelu RMSNormalization Reciprocal RegexFullMatch Relu "
      "ReverseSequence RotaryEmbedding Round Scatter ScatterElements ScatterND Selu Shrink Sigmoid "
      "Sign Sin Sinh Softmax Softplus Softsign Sqrt Swish Tan Tanh TensorScatter ThresholdedRelu "
-     "Trilu ai.onnx.ml::Binarizer",
+     "Trilu ai.onnx.ml::Binarizer ai.onnx.ml::CategoryMapper ai.onnx.ml::Imputer "
+     "ai.onnx.ml::LabelEncoder ai.onnx.ml::Normalizer ai.onnx.ml::Scaler",
      same_shape},
     {"Add And BitShift BitwiseAnd BitwiseOr BitwiseXor Div Equal Greater GreaterOrEqual Less "
      "LessOrEqual Max Mean Min Mod Mul Or Pow StringConcat Sub Sum Where Xor",

@@ -1,4 +1,4 @@
-// Whole layers with several outputs: normalisation, recurrence, attention, losses and transforms.
+// Whole layers: normalisation, recurrence, attention, losses, and transforms of signals and text.
 #include <algorithm>
 
 #include "formats/onnx/element_types.h"
@@ -91,6 +91,19 @@ void short_time_fourier_transform(Site& site) {
   site.set_shape(0, {signal[0], floor_divide(signal[1] - frame, site.scalar(1)) + 1, bins, 2});
 }
 
+void normalize_strings(Site& site) {
+  Extents shape = site.shape(0, 1);
+  shape.back() = {};
+  site.set_shape(0, shape);
+}
+
+void count_ngrams(Site& site) {
+  Extents shape = site.shape(0, 1);
+  const Ints columns = site.integers("ngram_indexes");
+  shape.back() = columns.empty() ? Extent() : Extent(std::ranges::max(columns)) + 1;
+  site.set_shape(0, shape);
+}
+
 constexpr InferenceRule kRules[] = {
     {"BatchNormalization", batch_normalization},
     {"LayerNormalization", layer_normalization},
@@ -99,6 +112,8 @@ constexpr InferenceRule kRules[] = {
     {"NegativeLogLikelihoodLoss SoftmaxCrossEntropyLoss", loss},
     {"DFT", fourier_transform, 1},
     {"STFT", short_time_fourier_transform, 1},
+    {"StringNormalizer", normalize_strings, 1},
+    {"TfIdfVectorizer", count_ngrams, 1},
 };
 
 }  // namespace
