@@ -23,17 +23,14 @@ std::string_view read_chunk(Scanner& scanner, std::string_view key) {
   return chunk;
 }
 
-bool at_instruction(Scanner scanner) {
-  if (scanner.peek() == '%' || scanner.accept_word("ROOT")) return true;
-  return !scanner.word().empty() && scanner.accept('=');
-}
+bool at_instruction(Scanner scanner) { return scanner.word() == "ROOT" || scanner.accept('='); }
 
 bool value_goes_on(Scanner scanner) {
   const char* const start = scanner.position();
   scanner.next();
   const char c = scanner.adjacent();
-  if (c == '{' || c == '(') return true;
-  if (c == ',' || c == '}' || c == ')' || c == ']' || scanner.at_end()) return false;
+  if (c == ',' || c == '}' || c == ')' || c == ']' || c == '%' || scanner.at_end()) return false;
+  if (!starts_name(c)) return true;
   // A stray word on a line of its own is more likely a broken instruction.
   return scanner.since(start).find('\n') == std::string_view::npos && !at_instruction(scanner);
 }

@@ -8,6 +8,8 @@
 #include <utility>
 
 #include "engine/graph_editor.h"
+#include "engine/graph_internals.h"
+#include "engine/op_table.h"
 #include "engine/source.h"
 #include "formats/hlo/attributes.h"
 #include "formats/hlo/dialect.h"
@@ -31,6 +33,12 @@ std::string suggest_from(const ByName<Id>& known, std::string_view name) {
   std::ranges::sort(names);
   return suggest(name, names);
 }
+
+struct Op {
+  Symbol name;
+  std::size_t min_operands = 0;
+  std::size_t max_operands = SIZE_MAX;
+};
 
 struct Parameter {
   std::int64_t number;
@@ -154,9 +162,7 @@ class Reader {
   }
 
   NodeId add_instruction(RegionId region, ByName<NodeId>& scope) {
-    Symbol& op = ops_[instruction_.opcode];
-    if (op.empty()) op = op_of(instruction_.opcode);
-    const NodeId node = editor_.add_node(region, {.op = op,
+    const NodeId node = editor_.add_node(region, {.op = checked_op(),
                                                   .operand_count = instruction_.operands.size(),
                                                   .name = instruction_.name,
                                                   .source = take_line()});
@@ -171,6 +177,25 @@ class Reader {
                                                    instruction_.name, graph_.name(region)));
     }
     return node;
+  }
+
+  Symbol checked_op() {
+    Op& op = ops_[instruction_.opcode];
+    if (op.name.empty()) {
+      op.name = op_of(instruction_.opcode);
+      if (const OpInfo* const info = GraphInternals(graph_).op_info(op.name)) {
+        op.min_operands = info->min_operands();
+        op.max_operands = info->max_operands();
+      }
+    }
+    const std::size_t count = instruction_.operands.size();
+    if (count < op.min_operands || count > op.max_operands) {
+      scanner_.fail(instruction_.opcode,
+                    fmt::format("{} takes {}{} operand{}, not {}", instruction_.opcode,
+                                op.min_operands < op.max_operands ? "at least " : "",
+                                op.min_operands, op.min_operands == 1 ? "" : "s", count));
+    }
+    return op.name;
   }
 
   ValueId resolve(const OperandText& operand, const ByName<NodeId>& scope) const {
@@ -238,7 +263,7 @@ class Reader {
   Scanner scanner_;
   const char* taken_ = scanner_.position();
   InstructionText instruction_;
-  std::unordered_map<std::string_view, Symbol> ops_;
+  std::unordered_map<std::string_view, Op> ops_;
   ByName<RegionId> computations_;
   RegionId entry_;
 };

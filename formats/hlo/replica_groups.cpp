@@ -70,7 +70,8 @@ std::vector<Axis> row_major(const Numbers& sizes) {
 Numbers read_iota(Scanner& scanner) {
   scanner.expect('[');
   const std::vector<Axis> axes = row_major(read_numbers(scanner, ']'));
-  if (!scanner.accept("T(")) return walk(axes);
+  if (!scanner.accept('T')) return walk(axes);
+  scanner.expect('(');
   const Numbers permutation = read_numbers(scanner, ')');
   Numbers identity(axes.size());
   std::iota(identity.begin(), identity.end(), 0);
@@ -110,14 +111,24 @@ Datum read_iota_groups(Scanner& scanner) {
 }
 
 std::string_view read_axis_name(Scanner& scanner) {
-  scanner.expect('\'');
+  const char quote = scanner.peek() == '"' ? '"' : '\'';
+  scanner.expect(quote);
   const char* const start = scanner.position();
-  for (; scanner.adjacent() != '\''; scanner.seek(scanner.position() + 1)) {
+  for (; scanner.adjacent() != quote; scanner.seek(scanner.position() + 1)) {
     require(scanner.adjacent() != '\0');
   }
   const std::string_view name = scanner.since(start);
-  scanner.expect('\'');
+  scanner.expect(quote);
   return name;
+}
+
+/// An axis is given by its name or, failing that, by its number.
+std::size_t find_axis(const std::vector<std::string_view>& names, std::string_view name) {
+  const auto found = std::ranges::find(names, name);
+  if (found != names.end()) return found - names.begin();
+  const std::size_t number = Scanner(name).count("an axis");
+  require(number < names.size());
+  return number;
 }
 
 Datum read_mesh_groups(Scanner& scanner) {
@@ -147,9 +158,7 @@ Datum read_mesh_groups(Scanner& scanner) {
   std::vector<Axis> axes;
   scanner.expect('{');
   while (!scanner.accept('}')) {
-    const auto name = std::ranges::find(names, read_axis_name(scanner));
-    require(name != names.end());
-    Axis axis = mesh[name - names.begin()];
+    Axis axis = mesh[find_axis(names, read_axis_name(scanner))];
     if (scanner.accept(':')) {
       // `'a':(p)s` is the part of size s that comes after a major part of size p.
       scanner.expect('(');

@@ -76,6 +76,13 @@ def test_a_shape_that_cannot_be_inferred_is_asked_for(tmp_path):
     assert "@type" in message
 
 
+def test_invalid_hlo_is_refused_with_its_place(tmp_path):
+    module = MODULE.replace("add(a, b)", "add(a)")
+    message = rewrite("match Copy(x) rewrite x", tmp_path, module, status=2)
+    assert "in.hlo:6:20: add takes 2 operands, not 1" in message
+    assert not (tmp_path / "out.hlo").exists()
+
+
 def test_a_computation_may_have_the_name_of_an_op(tmp_path):
     module = "Negate { a = f32[] parameter(0) ROOT b = f32[] copy(a) }"
     assert " negate(a)" in rewrite("match Copy(x) rewrite Negate(x)", tmp_path, module)

@@ -49,6 +49,7 @@ TEST(HloText, ACopyIsExact) {
            entry("x = f9[2] brand-new(), novel=a{b}c d, literal=f32[2]{0} {1, 2}"),
            entry("x = f32[] custom-call(), backend_config={url = http://a, it's = (}"),
            entry("x = f32[/**/2 , 3] /**/ {0 , 1} iota /**/ ( ) /**/ , iota_dimension=/**/0"),
+           entry("x = f32[] all-to-all(), replica_groups=[1,2]\n<=\n[2] y = f32[] abs(x)"),
            entry("b = b(f32[2]) parameter(0) c = f32[2] custom-call(b, b(f32[2]) b)"),
        }) {
     EXPECT_EQ(write(*read(text)), text);
@@ -117,6 +118,7 @@ TEST(HloText, ValuesAreDecodedAndPrinted) {
       {"backend_config", R"("}\n")", R"("}\n")", R"("}\n")"},
       {"replica_groups", "[2,2]<=[2,2]T(1,0)", "[[0, 2], [1, 3]]", "{{0,2},{1,3}}"},
       {"replica_groups", "mesh['a'=2,'b'=2] {'b','a'}", "[[0, 2, 1, 3]]", "{{0,2,1,3}}"},
+      {"replica_groups", R"(mesh["a"=2,'b'=2] {'0'})", "[[0, 2], [1, 3]]", "{{0,2},{1,3}}"},
       {"replica_groups", "mesh['a'=4], device_ids=(3,1,0,2) {'a':(1)2}", "[[3, 0], [1, 2]]",
        "{{3,0},{1,2}}"},
   };
