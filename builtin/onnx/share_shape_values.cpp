@@ -34,7 +34,6 @@ class Sharer {
 
   void visit(NodeId node) {
     static const Symbol shape_op("Shape");
-    static const Symbol where_op("Where");
     if (graph_.outputs(node).size() != 1 || graph_.operands(node).empty()) return;
     ValueId value = graph_.output(node);
     const Datum elements = shape_value(graph_, value);
@@ -51,13 +50,23 @@ class Sharer {
       note_source(node, elements.as_list());
     } else if (const ValueId gathered = gather_from_source(node, content)) {
       value = gathered;
-    } else if (graph_.op(node) == where_op) {
+    } else if (is_roundabout(node)) {
       if (const ValueId joined = join_elements(node, content)) value = joined;
     }
     values_.insert_or_assign(content, value);
   }
 
  private:
+  /// Whether the node ends one of the detours that exporters take to a vector of dims: the test for
+  /// -1 before an Expand, or the reordering of pads in a matrix.
+  bool is_roundabout(NodeId node) const {
+    static const Symbol where_op("Where");
+    static const Symbol reshape_op("Reshape");
+    const ValueId operand = graph_.operand(node, 0);
+    return graph_.op(node) == where_op ||
+           (graph_.op(node) == reshape_op && operand && graph_.type(operand).dims().size() > 1);
+  }
+
   /// An entry of the table that `node` can read.
   ValueId find_before(NodeId node, const ValueTable& table, Type type, const Datum& key) const {
     for (NodeId place = node; place; place = graph_.owner(graph_.region(place))) {
@@ -97,7 +106,7 @@ class Sharer {
     });
   }
 
-  /// Concatenates the elements, if each dynamic one is at hand. That frees a Where's condition.
+  /// Concatenates the elements, if each dynamic one is at hand.
   ValueId join_elements(NodeId node, const Content& content) {
     const DType dtype = content.type.dtype();
     const List& elements = content.elements.as_list();

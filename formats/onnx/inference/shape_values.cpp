@@ -13,11 +13,12 @@ constexpr int kMaxVisits = 400;
 constexpr int kMaxDepth = 40;
 
 /// How many elements the value has, if it is of a type that shapes are computed in.
-std::optional<std::size_t> length_of(Type type) {
+std::optional<std::size_t> length_of(Type type, std::size_t max_rank = 1) {
   const DType dtype = type.dtype();
   if (dtype != DType::I64 && dtype != DType::I32 && dtype != DType::Bool) return std::nullopt;
-  if (!type.is_static() || type.dims().size() > 1) return std::nullopt;
-  const auto length = static_cast<std::size_t>(type.dims().empty() ? 1 : type.dims()[0].size());
+  if (!type.is_static() || type.dims().size() > max_rank) return std::nullopt;
+  std::size_t length = 1;
+  for (const Dim dim : type.dims()) length *= std::min<std::size_t>(dim.size(), kMaxElements + 1);
   return length <= kMaxElements ? std::optional(length) : std::nullopt;
 }
 
@@ -25,15 +26,18 @@ class Evaluator {
  public:
   explicit Evaluator(const Graph& graph) : graph_(graph) {}
 
-  std::optional<Extents> evaluate(ValueId value);
+  std::optional<Extents> evaluate(ValueId value, std::size_t max_rank = 1);
 
-  /// Empty if their number is unknown.
-  Extents operand(const NodeView& node, std::size_t position) {
-    const ValueId value = graph_.operand(node.node(), position);
-    return value ? evaluate(value).value_or(Extents()) : Extents();
-  }
+  /// The elements of a scalar or a vector. Empty if their number is unknown.
+  Extents operand(const NodeView& node, std::size_t position) { return read(node, position, 1); }
+  /// As above for the first operand, which may also be a matrix, as pads are while being reordered.
+  Extents matrix(const NodeView& node) { return read(node, 0, 2); }
 
  private:
+  Extents read(const NodeView& node, std::size_t position, std::size_t max_rank) {
+    const ValueId value = graph_.operand(node.node(), position);
+    return value ? evaluate(value, max_rank).value_or(Extents()) : Extents();
+  }
   Extents compute(ValueId value);
 
   const Graph& graph_;
@@ -43,8 +47,16 @@ class Evaluator {
 
 // Each function below gives a node's elements, or too few of them if it cannot.
 
-Extents same_elements(Evaluator& evaluator, const NodeView& node) {
-  return evaluator.operand(node, 0);
+Extents same_elements(Evaluator& evaluator, const NodeView& node) { return evaluator.matrix(node); }
+
+Extents repeated(const NodeView& node, Extent element) {
+  const Type type = node.graph().type(node.graph().output(node.node()));
+  return Extents(length_of(type).value_or(0), element);
+}
+
+Extents expand(Evaluator& evaluator, const NodeView& node) {
+  const Extents elements = evaluator.operand(node, 0);
+  return elements.size() == 1 ? repeated(node, elements.front()) : elements;
 }
 
 Extents shape(Evaluator& /*evaluator*/, const NodeView& node) {
@@ -95,20 +107,36 @@ Extents gather(Evaluator& evaluator, const NodeView& node) {
 }
 
 Extents slice(Evaluator& evaluator, const NodeView& node) {
-  const auto bound = [&](std::string_view name, std::size_t operand) {
+  const auto setting = [&](std::string_view name, std::size_t operand, Extent fallback) {
+    if (!node.has(operand) && node.attribute(name) == nullptr) return fallback;
     const Ints listed = node.integers(name);
     const Extents values = node.has(operand) ? evaluator.operand(node, operand)
                                              : Extents(listed.begin(), listed.end());
     return values.size() == 1 ? values.front() : Extent();
   };
-  const Extents data = evaluator.operand(node, 0);
-  const Extent step = node.has(4) ? bound("steps", 4) : 1;
+  const Extents data = evaluator.matrix(node);
+  if (data.empty() || (node.rank(0) > 1 && !setting("axes", 3, 0).is(0))) return {};
+  const std::int64_t rows = node.shape(0, 1)[0].number();
+  const std::int64_t width = std::ssize(data) / rows;
+  const Extent step = setting("steps", 4, 1);
   const auto [first, count] =
-      slice_range(std::ssize(data), bound("starts", 1), bound("ends", 2), step);
+      slice_range(rows, setting("starts", 1, {}), setting("ends", 2, {}), step);
   if (!first.is_number() || !count.is_number()) return {};
-  Extents elements(count.number());
+  Extents elements;
   for (std::int64_t i = 0; i < count.number(); ++i) {
-    elements[i] = data[to_position(first.number() + i * step.number(), data.size())];
+    const auto row = data.begin() + to_position(first.number() + i * step.number(), rows) * width;
+    elements.insert(elements.end(), row, row + width);
+  }
+  return elements;
+}
+
+Extents transpose(Evaluator& evaluator, const NodeView& node) {
+  const Extents data = evaluator.matrix(node);
+  if (data.empty() || node.rank(0) != 2 || node.integers("perm", {1, 0}) != Ints{1, 0}) return {};
+  const auto rows = static_cast<std::size_t>(node.shape(0)[0].number());
+  Extents elements(data.size());
+  for (std::size_t i = 0; i < data.size(); ++i) {
+    elements[i] = data[i % rows * (data.size() / rows) + i / rows];
   }
   return elements;
 }
@@ -125,11 +153,10 @@ Extents split(Evaluator& evaluator, const NodeView& node, ValueId piece) {
   return {};
 }
 
-/// A single element, which `Evaluator::evaluate` repeats.
 Extents constant_of_shape(Evaluator& /*evaluator*/, const NodeView& node) {
   const Datum* const value = node.attribute("value");
   require(value != nullptr && value->as_tensor().size() == 1);
-  return {value->as_tensor().int_at(0)};
+  return repeated(node, value->as_tensor().int_at(0));
 }
 
 Extents reduce_product(Evaluator& evaluator, const NodeView& node) {
@@ -206,7 +233,7 @@ Kernel find_kernel(Symbol op) {
       {Symbol("ConstantOfShape"), constant_of_shape},
       {Symbol("Div"), combine<divide>},
       {Symbol("Equal"), combine<equal>},
-      {Symbol("Expand"), same_elements},
+      {Symbol("Expand"), expand},
       {Symbol("Gather"), gather},
       {Symbol("Greater"), combine<greater>},
       {Symbol("GreaterOrEqual"), combine<greater_or_equal>},
@@ -227,6 +254,7 @@ Kernel find_kernel(Symbol op) {
       {Symbol("Slice"), slice},
       {Symbol("Squeeze"), same_elements},
       {Symbol("Sub"), combine<difference>},
+      {Symbol("Transpose"), transpose},
       {Symbol("Unsqueeze"), same_elements},
       {Symbol("Where"), where},
   };
@@ -243,17 +271,14 @@ Extents Evaluator::compute(ValueId value) {
   const NodeView node(graph_, graph_.producer(value));
   if (graph_.op(node.node()) == split_op) return split(*this, node, value);
   const Kernel kernel = find_kernel(graph_.op(node.node()));
-  if (kernel == nullptr) return {};
-  Extents elements = kernel(*this, node);
-  if (elements.size() == 1 && (kernel == constant_of_shape || kernel == same_elements)) {
-    elements.resize(length_of(graph_.type(value)).value_or(0), Extent(elements.front()));
-  }
-  return elements;
+  const bool knows_matrices = kernel == same_elements || kernel == slice || kernel == transpose;
+  if (kernel == nullptr || (graph_.type(value).dims().size() > 1 && !knows_matrices)) return {};
+  return kernel(*this, node);
 }
 
-std::optional<Extents> Evaluator::evaluate(ValueId value) {
+std::optional<Extents> Evaluator::evaluate(ValueId value, std::size_t max_rank) {
   const Type type = graph_.type(value);
-  const auto length = length_of(type);
+  const auto length = length_of(type, max_rank);
   if (!length) return std::nullopt;
   Extents elements;
   if (++visits_ <= kMaxVisits && depth_ < kMaxDepth) {
