@@ -4,7 +4,7 @@ import onnx
 import pytest
 
 from tests.conformance.onnx.corpus import BACKEND
-from tests.conformance.onnx.oracle import load
+from tests.conformance.onnx.oracle import descendants, load
 from tests.support import regraft
 
 EVERYTHING = """
@@ -47,6 +47,10 @@ def test_printed_backend_models(tmp_path):
             expected = onnx.parser.parse_model(text)
         except onnx.parser.ParseError:  # onnx cannot print every tensor.
             continue
+        # Given `alpha: float = 2`, onnx's parser fills the int field as well.
+        for part in descendants(expected):
+            if isinstance(part, onnx.AttributeProto) and part.type == part.FLOAT:
+                part.ClearField("i")
         assert read(text, tmp_path) == expected, path
 
 
