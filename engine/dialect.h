@@ -79,7 +79,8 @@ class Dialect {
   virtual bool has_implicit_outputs() const;
 
   /// Whether `value` can take over the name of the output that `result` is. If not, the engine
-  /// puts an `identity_op` between them, or leaves the one that is there.
+  /// puts an `identity_op` between them, or leaves the one that is there. Throws `Skip` if
+  /// nothing can take that output's place.
   virtual bool can_be_output(const Graph& graph, UseId result, ValueId value) const;
   virtual Symbol identity_op() const;
 };

@@ -5,13 +5,14 @@
 #include <algorithm>
 
 #include "engine/graph_tables.h"
+#include "engine/huge_pages.h"
 
 namespace regraft {
 
 void GraphEditor::reserve(std::size_t nodes, std::size_t values, std::size_t uses) {
   // Room for rewrites to add as much again. Pages cost nothing until they are touched.
   const auto make_room = [](auto& arena, std::size_t count) {
-    if (count > arena.capacity()) arena.reserve(2 * count);
+    if (count > arena.capacity()) reserve_in_huge_pages(arena, 2 * count);
   };
   make_room(graph_.nodes_, nodes);
   make_room(graph_.values_, values);

@@ -25,7 +25,7 @@ inline constexpr std::size_t kApplicationsPerNode = 8;
 inline constexpr std::size_t kWork = 50'000'000;
 inline constexpr std::size_t kWorkPerNode = 10'000;
 /// A run may build `kNewNodes + kNewNodesPerNode * nodes` nodes.
-inline constexpr std::size_t kNewNodes = 2'000'000;
+inline constexpr std::size_t kNewNodes = 1'000'000;
 inline constexpr std::size_t kNewNodesPerNode = 20;
 
 /// Endpoints in the copies that buffer symbols make of a graph for its second and later calls.

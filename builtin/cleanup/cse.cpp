@@ -1,9 +1,9 @@
 #include <algorithm>
-#include <unordered_map>
 #include <unordered_set>
 
 #include "builtin/cleanup/cleanup.h"
 #include "builtin/cleanup/node_key.h"
+#include "builtin/cleanup/node_table.h"
 #include "engine/dialect.h"
 #include "engine/graph_internals.h"
 #include "engine/hash.h"
@@ -78,28 +78,25 @@ std::unordered_set<NodeId> overwritten_nodes(const Graph& graph) {
 class Merger {
  public:
   explicit Merger(Pass& pass)
-      : pass_(pass), graph_(pass.graph()), overwritten_(overwritten_nodes(graph_)) {}
+      : pass_(pass),
+        graph_(pass.graph()),
+        overwritten_(overwritten_nodes(graph_)),
+        seen_(graph_.node_count()) {}
 
   /// Recurses only as deep as subgraphs nest, which readers limit.
   void visit(RegionId region) {
-    std::vector<std::size_t> added;
     for (const NodeId node : graph_.nodes(region).to_vector()) {
       if (!graph_.is_live(node)) continue;
       for (const RegionId nested : regions_held_by(node)) visit(nested);
       if (!is_comparable(graph_, node) || overwritten_.contains(node)) continue;
-      const auto [entry, is_new] = find_or_add(node);
-      if (is_new) {
-        added.push_back(entry->first);
-      } else if (is_repeatable(graph_, node) && !is_needed_by_name(graph_, node)) {
-        merge(node, entry->second);
+      const NodeId original = find_or_add(node);
+      if (original && is_repeatable(graph_, node) && !is_needed_by_name(graph_, node)) {
+        merge(node, original);
       }
     }
-    for (const std::size_t hash : added) visible_.erase(hash);
   }
 
  private:
-  using Table = std::unordered_map<std::size_t, NodeId>;
-
   std::vector<RegionId> regions_held_by(NodeId node) const {
     std::vector<RegionId> regions;
     for (const Call& call : graph_.calls(node)) {
@@ -109,16 +106,19 @@ class Merger {
   }
 
   /// Goes a depth further only while it meets a different node, so most keys are never hashed in
-  /// full. Equal keys take the same path, and so meet.
-  std::pair<Table::iterator, bool> find_or_add(NodeId node) {
+  /// full. Equal keys take the same path, and so meet. Absent if the node is the first.
+  NodeId find_or_add(NodeId node) {
     const NodeKey key(graph_, node);
     std::size_t hash = 0;
     for (int depth = 0;; ++depth) {
       hash = mix(hash, key.hash(depth));
-      const auto found = visible_.emplace(hash, node);
-      const NodeId earlier = found.first->second;
-      if (found.second || (graph_.is_live(earlier) && NodeKey(graph_, earlier) == key))
-        return found;
+      NodeId& earlier = seen_[hash];
+      // The node of a graph that is not around this one has had its turn, and gives up its place.
+      if (!earlier || !GraphInternals(graph_).ancestor_in(graph_.region(earlier), node)) {
+        earlier = node;
+        return {};
+      }
+      if (graph_.is_live(earlier) && NodeKey(graph_, earlier) == key) return earlier;
     }
   }
 
@@ -135,8 +135,7 @@ class Merger {
   Pass& pass_;
   const Graph& graph_;
   std::unordered_set<NodeId> overwritten_;
-  /// The nodes so far of the graph being visited, and of those around it.
-  Table visible_;
+  NodeTable seen_;
 };
 
 }  // namespace

@@ -138,8 +138,9 @@ void RuleIndex::sift(const Graph& graph, NodeId node, const Sieve& sieve,
   // Rounding keeps the order, so the numbers that round to one value stand together.
   const auto take_equal = [&](double value, DType dtype) {
     if (std::isnan(value)) return;
-    take(std::ranges::equal_range(sieve.entries, value, {},
-                                  [&](const auto& entry) { return round_to(dtype, entry.first); }));
+    const auto rounded = [&](const auto& entry) { return round_to(dtype, entry.first); };
+    take(std::span(std::ranges::lower_bound(sieve.entries, value, {}, rounded),
+                   std::ranges::upper_bound(sieve.entries, value, {}, rounded)));
   };
   if (sieve.entries.size() < kWorthSifting) return take(sieve.entries);
 

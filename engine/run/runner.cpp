@@ -28,6 +28,8 @@ struct Step {
   /// One per rule, or the builtin's.
   std::vector<Ledger::Account> accounts;
   std::vector<Step> steps;
+  /// The revision of the graph at which the step last had nothing to do.
+  std::optional<std::uint64_t> content_at;
 };
 
 class Runner final : public Pass {
@@ -60,14 +62,19 @@ class Runner final : public Pass {
     return step;
   }
 
-  void run(const Step& step) {
-    switch (step.strategy->kind) {
-      case Kind::Rule: return settle(step);
-      case Kind::Builtin: return run_builtin(step);
-      case Kind::Once: return run_once(step);
-      case Kind::Fixpoint: return run_fixpoint(step);
-      case Kind::Sequence:
-        for (const Step& child : step.steps) run(child);
+  void run(Step& step) {
+    const std::uint64_t before = graph().revision();
+    if (step.content_at == before) return;
+    const Kind kind = step.strategy->kind;
+    switch (kind) {
+      case Kind::Rule: settle(step); break;
+      case Kind::Builtin: run_builtin(step); break;
+      case Kind::Once: run_once(step); break;
+      case Kind::Fixpoint: run_fixpoint(step); break;
+      case Kind::Sequence: run_each(step); break;
+    }
+    if (kind == Kind::Rule || kind == Kind::Fixpoint || graph().revision() == before) {
+      step.content_at = graph().revision();
     }
   }
 
@@ -139,7 +146,7 @@ class Runner final : public Pass {
     auto frozen = state().exchange_frozen(std::nullopt);
     for (bool changed = true; std::exchange(changed, false);) {
       begin_sweep();
-      Worklist worklist(graph(), *step.index, graph().node_limit());
+      Worklist worklist(graph(), census_, *step.index, graph().node_limit());
       while (const NodeId node = worklist.next()) {
         if (!offer(step, node)) continue;
         worklist.revisit(committer_.touched(), committer_.released());
@@ -149,37 +156,36 @@ class Runner final : public Pass {
     state().exchange_frozen(std::move(frozen));
   }
 
-  void run_fixpoint(const Step& step) {
+  void run_each(Step& step) {
+    for (Step& child : step.steps) run(child);
+  }
+
+  void run_fixpoint(Step& step) {
     const Ledger::Allowance allowance(ledger_, work());
     auto frozen = state().exchange_frozen(std::nullopt);
-    // It is over when each step has seen the graph as it now is, and had nothing more to do.
-    std::size_t content = 0;
-    for (std::size_t turn = 0; content < step.steps.size(); ++turn) {
-      const Step& child = step.steps[turn % step.steps.size()];
-      const std::uint64_t before = graph().revision();
-      run(child);
-      const Kind kind = child.strategy->kind;
-      const bool settles_itself = kind == Kind::Rule || kind == Kind::Fixpoint;
-      content = graph().revision() == before ? content + 1 : (settles_itself ? 1 : 0);
-    }
+    std::uint64_t before = 0;
+    do {
+      before = graph().revision();
+      run_each(step);
+    } while (graph().revision() != before);
     state().exchange_frozen(std::move(frozen));
   }
 
-  void run_once(const Step& step) {
+  void run_once(Step& step) {
     const std::size_t node_limit = graph().node_limit();
     auto outer = state().exchange_frozen(std::vector<SessionState::Result>());
     begin_sweep();
-    for (const Step& child : step.steps) {
+    for (Step& child : step.steps) {
       for (const detail::AnalysisKey& analysis : needed_analyses(child.rules)) {
         state().prepare(analysis);
       }
     }
-    for (const Step& child : step.steps) {
+    for (Step& child : step.steps) {
       if (child.rules.empty()) {
         run(child);
         continue;
       }
-      Worklist worklist(graph(), *child.index, node_limit);
+      Worklist worklist(graph(), census_, *child.index, node_limit);
       while (const NodeId node = worklist.next()) offer(child, node);
     }
     state().exchange_frozen(std::move(outer));
@@ -203,6 +209,7 @@ class Runner final : public Pass {
   Committer committer_;
   Interpreter interpreter_;
   Ledger ledger_;
+  Census census_;
   std::uint64_t typed_revision_;
   std::vector<std::uint32_t> candidates_;
   Ledger::Account pass_account_ = 0;
@@ -218,7 +225,8 @@ std::vector<RuleCount> run(const Program& program, const Strategy& strategy, Gra
   if (graph.revision() > 0) editor.forget_inferred_types();
   SessionState state(graph, program.params, &observer);
   Runner runner(state, graph, observer);
-  runner.run(runner.prepare(strategy));
+  Step main = runner.prepare(strategy);
+  runner.run(main);
   return runner.ledger().counts();
 }
 

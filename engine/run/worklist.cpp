@@ -1,15 +1,43 @@
 #include "engine/run/worklist.h"
 
-namespace regraft {
+#include <utility>
 
-Worklist::Worklist(const Graph& graph, const RuleIndex& index, std::size_t node_limit)
-    : graph_(graph), index_(index), waiting_(graph.node_limit()) {
-  for (const RegionId region : graph.regions()) {
-    for (const NodeId node : graph.nodes(region)) {
-      if (node.index() >= node_limit || !index.covers(graph.op(node))) continue;
-      sweep_.push_back(node);
-      waiting_[node.index()] = true;
+#include "engine/huge_pages.h"
+
+namespace regraft {
+namespace {
+
+/// Whether few enough uses are left for one more or less to change a condition.
+bool has_few_uses(const Graph& graph, NodeId node) {
+  constexpr std::size_t kFew = 4;
+  std::size_t count = 0;
+  for (const ValueId value : graph.outputs(node)) {
+    for (auto use = graph.uses(value).begin(); *use; ++use) {
+      if (++count > kFew) return false;
     }
+  }
+  return true;
+}
+
+}  // namespace
+
+std::span<const Census::Entry> Census::of(const Graph& graph) {
+  if (std::exchange(revision_, graph.revision()) == graph.revision()) return entries_;
+  entries_.clear();
+  reserve_in_huge_pages(entries_, graph.node_limit());
+  for (const RegionId region : graph.regions()) {
+    for (const NodeId node : graph.nodes(region)) entries_.push_back({node, graph.op(node)});
+  }
+  return entries_;
+}
+
+Worklist::Worklist(const Graph& graph, Census& census, const RuleIndex& index,
+                   std::size_t node_limit)
+    : graph_(graph), index_(index), waiting_(graph.node_limit()) {
+  for (const auto [node, op] : census.of(graph)) {
+    if (node.index() >= node_limit || !index.covers(op)) continue;
+    sweep_.push_back(node);
+    waiting_[node.index()] = true;
   }
 }
 
@@ -34,7 +62,7 @@ void Worklist::revisit(const NodeSet& touched, std::span<const NodeId> released)
   // Losing a use matters to conditions such as `single_use`, one level further.
   for (const NodeId node : released) {
     budget_ = kUsesPerChange;
-    revisit(node, index_.depth());
+    revisit(node, has_few_uses(graph_, node) ? index_.depth() : 0);
   }
 }
 

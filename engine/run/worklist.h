@@ -1,6 +1,7 @@
 #pragma once
 
 #include <deque>
+#include <optional>
 #include <span>
 #include <vector>
 
@@ -8,6 +9,22 @@
 #include "engine/node_set.h"
 
 namespace regraft {
+
+/// Every node, operands first, with its op. Rule sets sweep an unchanged graph many times, and this
+/// is a tenth the size of the records that it saves them from walking.
+class Census {
+ public:
+  struct Entry {
+    NodeId node;
+    Symbol op;
+  };
+
+  std::span<const Entry> of(const Graph& graph);
+
+ private:
+  std::vector<Entry> entries_;
+  std::optional<std::uint64_t> revision_;
+};
 
 /// The nodes of one sweep: all that there are, operands first, and between them the nodes that
 /// applications have affected since they were visited.
@@ -17,7 +34,7 @@ namespace regraft {
 class Worklist {
  public:
   /// Leaves out the nodes from `node_limit` on.
-  Worklist(const Graph& graph, const RuleIndex& index, std::size_t node_limit);
+  Worklist(const Graph& graph, Census& census, const RuleIndex& index, std::size_t node_limit);
 
   /// Absent at the end. Gives only live nodes that some rule could match.
   NodeId next();

@@ -3,6 +3,8 @@
 #include <bit>
 #include <utility>
 
+#include "engine/huge_pages.h"
+
 namespace regraft::onnx {
 namespace {
 
@@ -16,7 +18,11 @@ std::size_t slots_for(std::size_t names) { return names + names / 2 + 1; }
 }  // namespace
 
 Scope::Scope(const Graph& graph, const Scope* outer, std::size_t expected_names)
-    : graph_(graph), outer_(outer), slots_(std::bit_ceil(slots_for(expected_names))) {}
+    : graph_(graph), outer_(outer) {
+  const std::size_t count = std::bit_ceil(slots_for(expected_names));
+  reserve_in_huge_pages(slots_, count);
+  slots_.resize(count);
+}
 
 bool Scope::define(ValueId value) {
   if (slots_for(size_ + 1) > slots_.size()) grow();

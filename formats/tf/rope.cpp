@@ -1,5 +1,6 @@
 #include "formats/tf/rope.h"
 
+#include <protozero/buffer_string.hpp>
 #include <protozero/varint.hpp>
 
 namespace regraft::tf {
