@@ -1,0 +1,1 @@
+"""Benchmarks of Regraft beside its peers. Run them with bench/run."""

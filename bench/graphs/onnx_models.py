@@ -1,0 +1,75 @@
+"""ONNX models.
+
+chain     SIZE nodes for four.graft
+siblings  SIZE nodes, half of which are pairs of MatMuls with one left operand
+weights   SIZE megabytes of weights, and one double negation
+"""
+
+import sys
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import onnx
+from onnx import helper, numpy_helper
+
+from bench.graphs.blocks import chain
+
+
+class Builder:
+    def __init__(self) -> None:
+        self.nodes: list[onnx.NodeProto] = []
+        self.tensors: list[onnx.TensorProto] = []
+        self.random = np.random.default_rng(0)
+
+    def op(self, name: str, *inputs: str, **attributes: Any) -> str:
+        index = len(self.nodes)
+        self.nodes.append(helper.make_node(name, inputs, [f"v{index}"], f"n{index}", **attributes))
+        return f"v{index}"
+
+    def constant(self, name: str, value: Any) -> str:
+        self.tensors.append(numpy_helper.from_array(np.asarray(value, np.float32), name))
+        return name
+
+    def weight(self, name: str, *shape: int) -> str:
+        return self.constant(name, self.random.normal(0, 0.3, shape))
+
+    def model(self, output: str, width: int) -> onnx.ModelProto:
+        x, y = (
+            helper.make_tensor_value_info(name, onnx.TensorProto.FLOAT, ["N", width])
+            for name in ("x", output)
+        )
+        graph = helper.make_graph(self.nodes, "benchmark", [x], [y], self.tensors)
+        return helper.make_model(graph, opset_imports=[helper.make_opsetid("", 20)], ir_version=9)
+
+
+def chain_model(nodes: int) -> onnx.ModelProto:
+    builder = Builder()
+    for name, value in (("sqrt2", 2**0.5), ("one", 1), ("half", 0.5)):
+        builder.constant(name, value)
+    y = chain(
+        builder.op, nodes, lambda i: (builder.weight(f"w{i}", 8, 8), builder.weight(f"b{i}", 8))
+    )
+    return onnx.shape_inference.infer_shapes(builder.model(y, 8))
+
+
+def siblings_model(nodes: int) -> onnx.ModelProto:
+    builder, x = Builder(), "x"
+    for block in range(nodes // 4):
+        products = [builder.op("MatMul", x, builder.weight(f"{w}{block}", 8, 8)) for w in "uv"]
+        x = builder.op("Tanh", builder.op("Add", *products))
+    return builder.model(x, 8)
+
+
+def weights_model(megabytes: int) -> onnx.ModelProto:
+    builder = Builder()
+    y = builder.op("Neg", builder.op("Neg", "x"))
+    matrix = builder.random.normal(0, 1 / 32, (1000, 1000))
+    for layer in range(megabytes // 4):
+        y = builder.op("MatMul", y, builder.constant(f"w{layer}", np.roll(matrix, layer)))
+    return builder.model(y, 1000)
+
+
+if __name__ == "__main__":
+    make = {"chain": chain_model, "siblings": siblings_model, "weights": weights_model}[sys.argv[1]]
+    Path(sys.argv[3]).write_bytes(make(int(sys.argv[2])).SerializeToString())

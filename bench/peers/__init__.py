@@ -1,0 +1,1 @@
+"""What the peers run. Each prints its findings as JSON."""
