@@ -6,6 +6,7 @@ project(
   LANGUAGES CXX)
 
 option(REGRAFT_BUILD_TESTS "Build the tests and the examples" ${PROJECT_IS_TOP_LEVEL})
+option(REGRAFT_BUILD_FUZZERS "Build the fuzzers, which needs the sanitize preset's flags" OFF)
 
 if(PROJECT_IS_TOP_LEVEL AND NOT CMAKE_BUILD_TYPE)
   set(CMAKE_BUILD_TYPE Release CACHE STRING "Kind of build" FORCE)
@@ -47,6 +48,7 @@ endif()
 
 if(REGRAFT_BUILD_TESTS)
   enable_testing()
+  add_subdirectory(bench)
   add_subdirectory(examples/embed)
   add_subdirectory(tests)
 endif()

@@ -1,0 +1,7 @@
+#include "tests/fuzz/exercise.h"
+
+extern "C" int LLVMFuzzerTestOneInput(const std::uint8_t* data, std::size_t size) {
+  using namespace regraft::fuzz;
+  for (const char* format : {"onnx", "onnxtxt"}) exercise_model(format, bytes_of(data, size));
+  return 0;
+}
