@@ -11,6 +11,9 @@
 namespace regraft::builtin::onnx {
 namespace {
 
+/// Each output of a Split is computed apart, in time that grows with their number.
+constexpr std::size_t kMaxOutputs = 1024;
+
 class Folder {
  public:
   explicit Folder(Pass& pass) : pass_(pass), graph_(pass.graph()) {}
@@ -18,6 +21,7 @@ class Folder {
   void visit(NodeId node) {
     const Kernel* const kernel = find_kernel(graph_.op(node));
     if (kernel == nullptr || !graph_.calls(node).empty() || !graph_.output(node)) return;
+    if (graph_.outputs(node).size() > kMaxOutputs) return;
     if (kernel->compute == nullptr || !has_constant_operands(node, *kernel)) {
       return fold_shape_value(node);
     }

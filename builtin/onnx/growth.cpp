@@ -31,14 +31,23 @@ bool reads_only_constants(const Graph& graph, NodeId node) {
 }  // namespace
 
 GrowthPolicy::GrowthPolicy(const Graph& graph) : graph_(graph) {
-  for (const RegionId region : graph.regions()) {
+  // Neither Constant nodes nor functions count as ops: a second run may find them gone.
+  std::size_t ops = 1;
+  for (std::vector<RegionId> pending = {graph.main_region()}; !pending.empty();) {
+    const RegionId region = pending.back();
+    pending.pop_back();
     for (const NodeId node : graph.nodes(region)) {
-      if (graph.operands(node).empty() && graph.output(node)) {
+      if (!graph.operands(node).empty()) {
+        ++ops;
+      } else if (graph.output(node)) {
         constant_bytes_ += stored_bytes(graph, graph.output(node));
+      }
+      for (const Call& call : graph.calls(node)) {
+        if (graph.owner(call.region) == node) pending.push_back(call.region);
       }
     }
   }
-  allowance_ = constant_bytes_ / (kGrowthDivisor * std::max<std::size_t>(graph.node_count(), 1));
+  allowance_ = constant_bytes_ / (kGrowthDivisor * ops);
 }
 
 bool GrowthPolicy::allows(NodeId node, std::size_t bytes) const {

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <unordered_map>
 
+#include "builtin/onnx/kernels/operation.h"
 #include "builtin/onnx/passes.h"
 #include "engine/hash.h"
 
@@ -34,7 +35,7 @@ class Sharer {
 
   void visit(NodeId node) {
     static const Symbol shape_op("Shape");
-    if (graph_.outputs(node).size() != 1 || graph_.operands(node).empty()) return;
+    if (graph_.outputs(node).size() != 1 || find_kernel(graph_.op(node)) == nullptr) return;
     ValueId value = graph_.output(node);
     const Datum elements = shape_value(graph_, value);
     if (elements.is_none() || std::ranges::any_of(elements.as_list(), &Datum::is_unknown) ||

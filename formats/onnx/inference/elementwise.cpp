@@ -1,4 +1,6 @@
 // Ops whose result has an operand's shape, or that of all operands broadcast together.
+#include <algorithm>
+
 #include "formats/onnx/inference/site.h"
 
 namespace regraft::onnx {
@@ -14,12 +16,13 @@ void identity(Site& site) {
 /// Whether broadcasting the operand against the first leaves the first's shape, at a glance.
 bool adds_nothing(const Site& site, std::size_t operand) {
   const Type type = site.type(operand);
-  return type.dims().empty() || (type == site.type(0) && type.is_static());
+  return type.dims().empty() ||
+         (type == site.type(0) && std::ranges::none_of(type.dims(), &Dim::is_unknown));
 }
 
 void broadcast_operands(Site& site) {
   // Before opset 7, only the second operand was broadcast, and only if this said so.
-  if (site.opset() < 7 && site.attribute("broadcast") != nullptr) return same_shape(site);
+  if (site.attribute("broadcast") != nullptr) return same_shape(site);
   bool is_trivial = true;
   for (std::size_t i = 1; i < site.operand_count(); ++i) {
     if (!site.has_rank(i)) return;

@@ -3,9 +3,11 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <array>
 #include <mutex>
 #include <unordered_map>
 
+#include "engine/hash.h"
 #include "formats/onnx/inference/formula.h"
 
 namespace regraft::onnx {
@@ -123,6 +125,55 @@ bool absorbs(Extent a, Extent b) {
   return rows != nullptr && rows->a.is(a) && Extent(1).is_at_most(rows->b);
 }
 
+Extent add_formulas(Extent a, Extent b) {
+  return collapse(add(expand(a), expand(b)), a.is_non_negative() && b.is_non_negative());
+}
+
+Extent multiply_formulas(Extent a, Extent b) {
+  return collapse(multiply(expand(a), expand(b)), a.is_non_negative() && b.is_non_negative());
+}
+
+Extent divide_formulas(Extent a, Extent b) {
+  Polynomial dividend = expand(a);
+  if (auto quotient = divide_exactly(dividend, expand(b))) {
+    return collapse(std::move(quotient), a.is_non_negative());
+  }
+  // The constant term comes last. If the others divide, it alone is rounded.
+  if (b.is_number() && dividend.back().factors.empty()) {
+    const Extent rounded = floor_divide(dividend.back().coefficient, b);
+    dividend.pop_back();
+    if (auto quotient = divide_exactly(std::move(dividend), expand(b))) {
+      return collapse(std::move(quotient), false) + rounded;
+    }
+  }
+  return call("floordiv", a, b, is_plainly_non_negative(a));
+}
+
+Extent name_minimum(Extent a, Extent b) {
+  return symmetric_call("min", a, b, is_plainly_non_negative(a) && is_plainly_non_negative(b));
+}
+
+Extent name_maximum(Extent a, Extent b) {
+  return symmetric_call("max", a, b, is_plainly_non_negative(a) || is_plainly_non_negative(b));
+}
+
+Extent name_broadcast(Extent a, Extent b) { return symmetric_call("broadcast", a, b, true); }
+
+/// `kFunction(a, b)` of two known extents. Every layer of a model asks for the same few results.
+template <Extent (*kFunction)(Extent, Extent)>
+Extent remembered(Extent a, Extent b) {
+  struct Entry {
+    Extent a;
+    Extent b;
+    Extent result;
+  };
+  thread_local std::array<Entry, 64> recent;
+  const std::size_t hash = mix(mix(mix(a.name().id(), a.number()), b.name().id()), b.number());
+  Entry& entry = recent[hash % recent.size()];
+  if (entry.a != a || entry.b != b) entry = {a, b, kFunction(a, b)};
+  return entry.result;
+}
+
 }  // namespace
 
 Extent Extent::of(Dim dim, ValueId value, std::size_t axis) {
@@ -165,7 +216,7 @@ Extent operator+(Extent a, Extent b) {
     return __builtin_add_overflow(a.number(), b.number(), &sum) ? Extent() : sum;
   }
   if (a.is(0) || b.is(0)) return a.is(0) ? b : a;
-  return collapse(add(expand(a), expand(b)), a.is_non_negative() && b.is_non_negative());
+  return remembered<add_formulas>(a, b);
 }
 
 Extent operator-(Extent a, Extent b) { return a.is(b) ? 0 : a + b * -1; }
@@ -177,7 +228,7 @@ Extent operator*(Extent a, Extent b) {
     return __builtin_mul_overflow(a.number(), b.number(), &result) ? Extent() : result;
   }
   if (a.is(1) || b.is(1)) return a.is(1) ? b : a;
-  return collapse(multiply(expand(a), expand(b)), a.is_non_negative() && b.is_non_negative());
+  return remembered<multiply_formulas>(a, b);
 }
 
 Extent floor_divide(Extent a, Extent b) {
@@ -186,19 +237,7 @@ Extent floor_divide(Extent a, Extent b) {
   if (a.is_number() && b.is_number()) {
     return a.number() / b.number() - (a.number() % b.number() < 0 ? 1 : 0);
   }
-  Polynomial dividend = expand(a);
-  if (auto quotient = divide_exactly(dividend, expand(b))) {
-    return collapse(std::move(quotient), a.is_non_negative());
-  }
-  // The constant term comes last. If the others divide, it alone is rounded.
-  if (b.is_number() && dividend.back().factors.empty()) {
-    const Extent rounded = floor_divide(dividend.back().coefficient, b);
-    dividend.pop_back();
-    if (auto quotient = divide_exactly(std::move(dividend), expand(b))) {
-      return collapse(std::move(quotient), false) + rounded;
-    }
-  }
-  return call("floordiv", a, b, is_plainly_non_negative(a));
+  return remembered<divide_formulas>(a, b);
 }
 
 Extent ceil_divide(Extent a, Extent b) {
@@ -209,16 +248,16 @@ Extent ceil_divide(Extent a, Extent b) {
 Extent minimum(Extent a, Extent b) {
   if (a.is_at_most(b)) return a;
   if (b.is_at_most(a)) return b;
-  return symmetric_call("min", a, b, is_plainly_non_negative(a) && is_plainly_non_negative(b));
+  return remembered<name_minimum>(a, b);
 }
 
 Extent maximum(Extent a, Extent b) {
   if (a.is_at_most(b)) return b;
   if (b.is_at_most(a)) return a;
-  return symmetric_call("max", a, b, is_plainly_non_negative(a) || is_plainly_non_negative(b));
+  return remembered<name_maximum>(a, b);
 }
 
-Extent product(std::span<const Extent> factors) {
+Extent product(const Extents& factors) {
   Extent result = 1;
   for (const Extent factor : factors) result = result * factor;
   return result;
@@ -228,7 +267,7 @@ Extent broadcast(Extent a, Extent b) {
   if (a.is_number() && b.is_number() && !a.is(b) && !a.is(1) && !b.is(1)) return {};
   if ((a.is_number() && !a.is(1)) || absorbs(a, b)) return a;
   if ((b.is_number() && !b.is(1)) || absorbs(b, a)) return b;
-  return symmetric_call("broadcast", a, b, true);
+  return remembered<name_broadcast>(a, b);
 }
 
 Extent unify(Extent a, Extent b) {

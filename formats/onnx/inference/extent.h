@@ -1,9 +1,8 @@
 #pragma once
 
+#include <boost/container/small_vector.hpp>
 #include <cstdint>
-#include <span>
 #include <string_view>
-#include <vector>
 
 #include "regraft/ids.h"
 #include "regraft/type.h"
@@ -46,6 +45,9 @@ class Extent {
   /// Whether this is 0 whenever `other` is.
   bool vanishes_with(Extent other) const;
 
+  /// Equality of descriptions, as for `Dim`.
+  friend bool operator==(Extent, Extent) = default;
+
  private:
   std::int64_t number_ = 0;
   Symbol name_;
@@ -53,7 +55,7 @@ class Extent {
   bool is_size_ = false;
 };
 
-using Extents = std::vector<Extent>;
+using Extents = boost::container::small_vector<Extent, 6>;
 
 Extent operator+(Extent a, Extent b);
 Extent operator-(Extent a, Extent b);
@@ -63,7 +65,7 @@ Extent floor_divide(Extent a, Extent b);
 Extent ceil_divide(Extent a, Extent b);
 Extent minimum(Extent a, Extent b);
 Extent maximum(Extent a, Extent b);
-Extent product(std::span<const Extent> factors);
+Extent product(const Extents& factors);
 
 /// The size of two dims broadcast together, given that they can be.
 Extent broadcast(Extent a, Extent b);

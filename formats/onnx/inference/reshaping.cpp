@@ -50,7 +50,8 @@ void flatten(Site& site) {
   const std::int64_t axis = site.integer("axis", 1);
   const std::size_t cut =
       axis == std::ssize(shape) ? shape.size() : to_position(axis, shape.size());
-  site.set_shape(0, {product(std::span(shape).first(cut)), product(std::span(shape).subspan(cut))});
+  const auto middle = shape.begin() + cut;
+  site.set_shape(0, {product({shape.begin(), middle}), product({middle, shape.end()})});
 }
 
 void squeeze(Site& site) {

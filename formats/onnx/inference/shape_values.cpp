@@ -265,8 +265,9 @@ Kernel find_kernel(Symbol op) {
 Extents Evaluator::compute(ValueId value) {
   static const Symbol split_op("Split");
   if (const auto tensor = graph_.constant(value)) {
-    const Ints numbers = tensor->ints();
-    return {numbers.begin(), numbers.end()};
+    Extents elements(tensor->size());
+    for (std::size_t i = 0; i < elements.size(); ++i) elements[i] = tensor->int_at(i);
+    return elements;
   }
   const NodeView node(graph_, graph_.producer(value));
   if (graph_.op(node.node()) == split_op) return split(*this, node, value);

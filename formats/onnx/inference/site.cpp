@@ -131,13 +131,13 @@ Type NodeView::body_result(std::string_view name, std::size_t position) const {
   return NodeView(graph_, graph_.result(body->as_region())).type(position);
 }
 
-Site::Site(const Graph& graph, NodeId node) : NodeView(graph, node), types_(output_count()) {
+Site::Site(const Graph& graph, NodeId node)
+    : NodeView(graph, node), types_(output_count()), dtypes_(output_count(), DType::Unknown) {
   const OpInfo* const info = GraphInternals(graph).op_info(graph.op(node));
   if (info == nullptr || info->outputs.empty()) return;
   for (std::size_t i = 0; i < types_.size(); ++i) {
     const Port& port = info->outputs[std::min(i, info->outputs.size() - 1)];
-    const DType dtype = implied_dtype(*this, *info, port);
-    if (dtype != DType::Unknown) types_[i] = Type::unranked(dtype);
+    dtypes_[i] = implied_dtype(*this, *info, port);
   }
 }
 
@@ -169,27 +169,38 @@ std::optional<std::vector<double>> Site::reals(std::size_t operand) const {
 }
 
 void Site::set_type(std::size_t output, Type type) {
-  if (output < types_.size()) types_[output] = type;
+  if (output >= types_.size()) return;
+  types_[output] = type;
+  dtypes_[output] = type.dtype();
 }
 
-void Site::set_dtype(std::size_t output, DType dtype) { set_type(output, Type::unranked(dtype)); }
+void Site::set_dtype(std::size_t output, DType dtype) {
+  if (output < dtypes_.size()) dtypes_[output] = dtype;
+}
 
 void Site::set_shape(std::size_t output, const Extents& shape) {
   if (output >= types_.size()) return;
-  std::vector<Dim> dims(shape.size());
+  boost::container::small_vector<Dim, Extents::static_capacity> dims(shape.size());
   std::ranges::transform(shape, dims.begin(), &Extent::dim);
-  types_[output] = Type::tensor(types_[output].dtype(), dims);
+  types_[output] = Type::tensor(dtypes_[output], std::span<const Dim>(dims.data(), dims.size()));
 }
 
 void Site::copy_shape(std::size_t output, std::size_t operand) {
   const Type source = type(operand);
   if (output >= types_.size() || !source.has_rank()) return;
-  if (source.dtype() == types_[output].dtype() &&
-      std::ranges::none_of(source.dims(), &Dim::is_unknown)) {
+  if (source.dtype() == dtypes_[output] && std::ranges::none_of(source.dims(), &Dim::is_unknown)) {
     types_[output] = source;
   } else {
     set_shape(output, shape(operand));
   }
+}
+
+std::vector<Type> Site::take_types() {
+  for (std::size_t i = 0; i < types_.size(); ++i) {
+    if (types_[i].is_unknown() && dtypes_[i] != DType::Unknown)
+      types_[i] = Type::unranked(dtypes_[i]);
+  }
+  return std::move(types_);
 }
 
 }  // namespace regraft::onnx

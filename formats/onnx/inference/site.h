@@ -85,10 +85,12 @@ class Site : public NodeView {
   /// Gives the output the operand's shape, if that is known.
   void copy_shape(std::size_t output, std::size_t operand);
 
-  std::vector<Type> take_types() { return std::move(types_); }
+  std::vector<Type> take_types();
 
  private:
   std::vector<Type> types_;
+  /// Kept apart from `types_` so that a type is interned once, when its shape is known.
+  boost::container::small_vector<DType, 2> dtypes_;
 };
 
 /// How to infer the outputs of some ops.

@@ -1,11 +1,13 @@
 """onnx/simplify on exported models: equal results, few nodes, and nothing left for a second run."""
 
+import re
+
 import onnx
 import pytest
 from regraft import verify
 
 from tests.conformance.onnx.corpus import EXPORTS, count_ops, load_export
-from tests.support import regraft
+from tests.support import ROOT, regraft
 
 MOST_NODES = {
     "bert_op13": 124,
@@ -37,3 +39,10 @@ def test_exported_model(path, tmp_path):
     assert count_ops(onnx.load(after)) <= MOST_NODES[path.stem]
     assert after.stat().st_size <= 1.1 * before.stat().st_size
     assert again.read_bytes() == after.read_bytes()
+
+
+def test_every_shipped_rule_takes_part():
+    folder = ROOT / "rules" / "onnx"
+    named = set(re.findall(r"\w+", (folder / "simplify.graft").read_text()))
+    for family in folder.glob("*.graft"):
+        assert set(re.findall(r"^rule (\w+)", family.read_text(), re.MULTILINE)) <= named
