@@ -8,7 +8,7 @@
 int main(int argc, char** argv) {
   // A limit on file sizes should give an error that cleans up, not a core dump.
   std::signal(SIGXFSZ, SIG_IGN);
-  // A model may have a weights file per tensor, and each stays open until all are complete.
+  // A SavedModel may have thousands of files, and each copy stays open until all are complete.
   if (rlimit files{}; getrlimit(RLIMIT_NOFILE, &files) == 0) {
     files.rlim_cur = files.rlim_max;
     setrlimit(RLIMIT_NOFILE, &files);

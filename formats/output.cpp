@@ -103,8 +103,9 @@ class Output::State {
     flush();
     off_t offset = part.data() - input.bytes().data();
     const off_t end = offset + static_cast<off_t>(part.size());
-    while (offset<end&& ::copy_file_range(input.descriptor(), &offset, descriptor_, nullptr,
-                                          end - offset, 0)> 0) {
+    for (ssize_t copied = 1; copied > 0 && offset != end;) {
+      copied =
+          ::copy_file_range(input.descriptor(), &offset, descriptor_, nullptr, end - offset, 0);
     }
     // The kernel does not copy between file systems or into a pipe. Reading the rest, unlike
     // touching the mapping, keeps it out of this process's memory.
@@ -146,6 +147,8 @@ class Output::State {
     return companions_.emplace(target, Output(std::move(state))).first->second;
   }
 
+  void retire(const fs::path& path) { retired_.push_back(path); }
+
   void commit() {
     if (descriptor_ < 0) return;
     if (!file_) return flush();
@@ -166,6 +169,8 @@ class Output::State {
     for (State* state : files) state->file_->seal();
     for (State* state : files) state->file_->publish();
     descriptor_ = -1;
+    // The output is whole by now, so a file that will not go is no reason to report a failure.
+    for (const fs::path& path : retired_) ::unlink(path.c_str());
   }
 
  private:
@@ -198,6 +203,7 @@ class Output::State {
   int descriptor_ = -1;
   std::string buffer_;
   std::map<fs::path, Output> companions_;
+  std::vector<fs::path> retired_;
   bool is_folder_ = false;
 };
 
@@ -222,6 +228,7 @@ const fs::path& Output::path() const { return state_->path(); }
 void Output::write(std::string_view bytes) { state_->write(bytes); }
 void Output::copy(const Input& input, std::string_view part) { state_->copy(input, part); }
 Output& Output::companion(const fs::path& path) { return state_->companion(path); }
+void Output::retire(const fs::path& path) { state_->retire(path); }
 void Output::commit() { state_->commit(); }
 std::string Output::take_bytes() { return state_->take_bytes(); }
 

@@ -34,6 +34,8 @@ class Output {
   /// below. An output whose companions lie under its own path is a folder, and has no bytes of its
   /// own.
   Output& companion(const std::filesystem::path& path);
+  /// A companion of the file that this output replaces, to be removed once it is replaced.
+  void retire(const std::filesystem::path& path);
 
   void commit();
   /// What was written to memory.

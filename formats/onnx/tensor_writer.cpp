@@ -27,23 +27,6 @@ bool is_in_place(const fs::path& input, const fs::path& output) {
                         missing);
 }
 
-/// A name beside the output that is neither a file being read nor a link to somewhere else.
-std::string choose_data_file(const Model& model, const fs::path& output) {
-  if (output.empty()) return {};
-  if (model.external.reads(output)) {
-    throw Error(fmt::format("cannot write {}: it holds the input's weights", output.string()));
-  }
-  for (int attempt = 0;; ++attempt) {
-    fs::path path = output;
-    path += attempt == 0 ? ".data" : fmt::format(".{}.data", attempt);
-    std::error_code missing;
-    if (!model.external.reads(path) && !fs::is_symlink(path, missing) &&
-        !fs::equivalent(path, model.input->path(), missing)) {
-      return path.filename().string();
-    }
-  }
-}
-
 void add_entry(Message& tensor, std::string_view key, std::string_view value) {
   Message entry;
   entry.add_string(EntryField::Key, key);
@@ -61,9 +44,14 @@ bool says_where_data_is(const Field& field) {
 TensorWriter::TensorWriter(const Model& model, Output& output, bool spills_all)
     : model_(model),
       output_(output),
-      data_file_(choose_data_file(model, output.path())),
       spills_all_(spills_all),
       moves_external_(!model.external.empty() && !is_in_place(model.input->path(), output.path())) {
+  const fs::path& path = output.path();
+  if (path.empty() || (model.external.empty() && !spills_all)) return;
+  if (model.external.reads(path)) {
+    throw Error(fmt::format("cannot write {}: it holds the input's weights", path.string()));
+  }
+  data_file_ = choose_data_file(model, path);
 }
 
 void TensorWriter::copy(Message& into, std::uint32_t tag, Holder holder, std::string_view message) {
@@ -112,7 +100,8 @@ Message TensorWriter::encode(const Tensor& tensor, std::string_view name) {
 
 void TensorWriter::write_data_file() {
   if (extents_.empty()) return;
-  Output& file = output_.companion(output_.path().parent_path() / data_file_);
+  Output& file = output_.companion(output_.path().parent_path() / data_file_.name);
+  for (const fs::path& path : data_file_.superseded) output_.retire(path);
   std::uint64_t written = 0;
   for (const Extent& extent : extents_) {
     file.write(std::string(extent.offset - written, '\0'));
@@ -154,7 +143,7 @@ Message TensorWriter::placed_tensor(std::string_view tensor_proto,
 }
 
 void TensorWriter::add_data(Message& tensor, std::string_view bytes, bool spills) {
-  if (!spills || data_file_.empty() || bytes.size() < kShortestSpilled) {
+  if (!spills || data_file_.name.empty() || bytes.size() < kShortestSpilled) {
     tensor.add_borrowed(TensorField::RawData, bytes);
     return;
   }
@@ -163,7 +152,7 @@ void TensorWriter::add_data(Message& tensor, std::string_view bytes, bool spills
 }
 
 void TensorWriter::add_data(Message& tensor, const FileSpan& span) {
-  if (data_file_.empty() || span.length == 0) {
+  if (data_file_.name.empty() || span.length == 0) {
     tensor.add_borrowed(TensorField::RawData, model_.external.load(span));
     return;
   }
@@ -178,7 +167,7 @@ void TensorWriter::add_data(Message& tensor, const FileSpan& span) {
 
 void TensorWriter::add_reference(Message& tensor, std::uint64_t offset,
                                  std::uint64_t length) const {
-  add_entry(tensor, "location", data_file_);
+  add_entry(tensor, "location", data_file_.name);
   add_entry(tensor, "offset", std::to_string(offset));
   add_entry(tensor, "length", std::to_string(length));
   tensor.add_integer(TensorField::DataLocation, kExternalLocation);

@@ -2,10 +2,11 @@
 
 #include <map>
 #include <optional>
-#include <string>
+#include <string_view>
 #include <variant>
 #include <vector>
 
+#include "formats/onnx/data_file.h"
 #include "formats/onnx/external_data.h"
 #include "formats/onnx/message.h"
 #include "formats/onnx/schema.h"
@@ -17,8 +18,8 @@ struct Model;
 
 /// Decides where each tensor's bytes go, and writes the output's data file.
 ///
-/// An output gets a data file of its own, `<output>.data`, so that it depends on no other model's
-/// files and harms none. A model written over itself goes on using the files that it has.
+/// An output gets a data file of its own, so that it depends on no other model's files and harms
+/// none. A model written over itself goes on using the files that it has.
 class TensorWriter {
  public:
   /// With `spills_all`, large tensors that the input held inline go to the data file too.
@@ -52,8 +53,8 @@ class TensorWriter {
 
   const Model& model_;
   Output& output_;
-  /// Empty if the output is no file, and so must hold all its tensors itself.
-  std::string data_file_;
+  /// Nameless if none is needed, or if the output is no file and so must hold all its tensors.
+  DataFile data_file_;
   bool spills_all_;
   bool moves_external_;
   std::vector<Extent> extents_;

@@ -29,12 +29,3 @@ def refused(*args, **options):
 
 def hlo_module(*instructions, header=""):
     return "\n".join([f"HloModule m{header}", "ENTRY main {", *instructions, "}", ""])
-
-
-def field(number, payload):
-    """A length-delimited protobuf field."""
-    length, prefix = len(payload), b""
-    while length > 0x7F:
-        prefix += bytes([length & 0x7F | 0x80])
-        length >>= 7
-    return bytes([number << 3 | 2]) + prefix + bytes([length]) + payload

@@ -5,7 +5,7 @@ import resource
 
 import pytest
 
-from tests.cli.helpers import HLO, ONNX, field, hlo_module, refused, write
+from tests.cli.helpers import HLO, ONNX, hlo_module, refused, write
 
 DEEP = 20_000
 

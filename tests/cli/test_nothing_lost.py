@@ -12,8 +12,9 @@ import onnx
 import pytest
 from onnx import TensorProto, helper
 
-from tests.cli.helpers import HLO, TF, field, refused, snapshot, write
+from tests.cli.helpers import HLO, TF, refused, snapshot, write
 from tests.support import REGRAFT, regraft
+from tests.support.protobuf import field
 
 KIB = 1024
 MIB = 1024 * KIB

@@ -11,6 +11,7 @@ from regraft._verify.onnx import Program
 
 from tests.conformance.onnx.oracle import assert_equivalent, assert_same, load, tensors
 from tests.support import regraft
+from tests.support.protobuf import length_prefix
 
 LFS_POINTER = b"version https://git-lfs.github.com/spec/v1\noid sha256:00\nsize 4096\n"
 DOUBLE_WEIGHTS = "match MatMul(x, constant(w)) rewrite Gemm(x, constant(w * 2), alpha=0.5)"
@@ -91,6 +92,31 @@ def test_in_place_leaves_the_files_being_read_alone(tmp_path):
     assert data[0] == data[1]
 
 
+def test_an_older_outputs_weights_are_never_written_over(model, out):
+    """Otherwise a kill between the two renames would pair the old model with new weights."""
+    regraft("apply", model, "-o", out)
+    regraft("apply", "-e", DOUBLE_WEIGHTS, model, "-o", out)
+    assert_equivalent(model, out)
+    assert names_in(out.parent) == ["result.onnx", "result.onnx.1.data"]
+    regraft("apply", model, "-o", out)
+    assert_same(model, out)
+    assert names_in(out.parent) == ["result.onnx", "result.onnx.data"]
+
+
+def test_an_older_outputs_weights_stay_if_they_may_be_shared(model, out):
+    save_model(out, location="shared.bin")
+    regraft("apply", model, "-o", out)
+    assert names_in(out.parent) == ["result.onnx", "result.onnx.data", "shared.bin"]
+
+
+def test_a_damaged_older_output_is_replaced(model, out):
+    regraft("apply", model, "-o", out)
+    out.write_text("<!DOCTYPE html>")
+    regraft("apply", model, "-o", out)
+    assert_same(model, out)
+    assert names_in(out.parent) == ["result.onnx", "result.onnx.data"]
+
+
 def test_output_may_not_be_the_weights(model):
     data = model.with_name("weights.bin")
     before = data.read_bytes()
@@ -168,12 +194,6 @@ def test_damage_is_named(model, out, damage, message):
     assert message in done.stderr
     assert "model.onnx" in done.stderr
     assert names_in(out.parent) == []
-
-
-def length_prefix(tag, size):
-    """The key and length of a protobuf field."""
-    groups = [size >> shift & 0x7F for shift in range(0, size.bit_length(), 7)]
-    return bytes([tag << 3 | 2, *(group | 0x80 for group in groups[:-1]), groups[-1]])
 
 
 def test_a_model_too_large_for_protobuf_spills_its_weights(tmp_path, out):
