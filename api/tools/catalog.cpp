@@ -46,13 +46,15 @@ void append_section(std::string& text, std::string_view title, const std::vector
   }
 }
 
-/// The files directly in a dialect's folder; those deeper are op tables and parts of sets.
+/// The files that do something when run. Op tables lie a folder deeper.
 std::vector<Entry> shipped_sets() {
   std::vector<Entry> entries;
   for (const auto& [path, content] : environment().shipped) {
     if (std::ranges::count(path, '/') != 1) continue;
     const std::string name(path.substr(0, path.rfind('.')));
-    entries.push_back({name, summary(load_program({.name = name}, {})->documentation)});
+    const SharedProgram program = load_program({.name = name}, {});
+    if (program->rules.empty() && program->passes.empty()) continue;
+    entries.push_back({name, summary(program->documentation)});
   }
   return entries;
 }

@@ -44,9 +44,10 @@ std::map<std::string_view, std::size_t> attribute_prints(const Graph& graph, Nod
   std::map<std::string_view, std::size_t> prints;
   if (graph.is_result(node)) return prints;
   if (graph.is_hidden(node)) {
-    const std::optional<Tensor> tensor = graph.constant(graph.output(node));
-    if (tensor) prints["value"] = fingerprint(graph, *tensor);
-    return prints;
+    // However it is stored. An input's default, on the other hand, is one of its attributes.
+    if (const std::optional<Tensor> tensor = graph.constant(graph.output(node))) {
+      return {{"value", fingerprint(graph, *tensor)}};
+    }
   }
   for (const auto& [name, value] : telling_attributes(graph, node)) {
     prints[name.str()] = fingerprint(graph, value);

@@ -47,7 +47,7 @@ std::size_t Drawing::box(NodeId node, Picture::Tone tone) {
   }
   box.lines.insert(box.lines.end(), keywords.begin(), keywords.end());
   if (graph_.outputs(node).size() == 1 && !graph_.type(graph_.output(node)).is_unknown()) {
-    box.lines.push_back(to_string(graph_.type(graph_.output(node))));
+    box.lines.push_back(shown_type(graph_, graph_.output(node)));
   }
   picture_.boxes.push_back(std::move(box));
   return entry->second;

@@ -55,7 +55,7 @@ std::string describe_bindings(const Graph& graph, const Attributes& bindings) {
   for (const auto& [name, value] : bindings) {
     append(text, "  {} = {}", name.str(), abridged(graph, value));
     if (value.is(Datum::Kind::Value)) {
-      append(text, "  # {}", printable(to_string(graph.type(value.as_value()))));
+      append(text, "  # {}", printable(shown_type(graph, value.as_value())));
     }
     text += '\n';
   }

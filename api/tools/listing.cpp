@@ -13,6 +13,7 @@
 #include "engine/op_table.h"
 #include "engine/operators.h"
 #include "engine/source.h"
+#include "formats/onnx/inference/formula.h"
 
 namespace regraft::api {
 namespace {
@@ -58,7 +59,25 @@ std::optional<Tensor> constant_of(const Graph& graph, NodeId node) {
   return graph.constant(graph.output(node));
 }
 
+Type without_formulas(Type type) {
+  if (type.has_rank()) {
+    std::vector<Dim> dims(type.dims().begin(), type.dims().end());
+    for (Dim& dim : dims) {
+      if (dim.is_named() && dim.name().str().starts_with(onnx::kFormulaMark)) dim = Dim();
+    }
+    return Type::tensor(type.dtype(), dims, type.layout());
+  }
+  if (type.container_name().empty()) return type;
+  std::vector<Type> elements(type.elements().size());
+  std::ranges::transform(type.elements(), elements.begin(), without_formulas);
+  return Type::container(type.container_name(), elements);
+}
+
 }  // namespace
+
+std::string shown_type(const Graph& graph, ValueId value) {
+  return to_string(without_formulas(graph.type(value)));
+}
 
 std::string abridged(const Graph& graph, const Datum& datum) {
   if (datum.is(Kind::Tensor)) {
@@ -166,7 +185,7 @@ std::string Listing::remark(NodeId node) const {
   std::vector<std::string> parts;
   std::vector<std::string> types;
   for (const ValueId value : graph_.outputs(node)) {
-    types.push_back(printable(shortened(to_string(graph_.type(value)), kLongestDatum)));
+    types.push_back(printable(shortened(shown_type(graph_, value), kLongestDatum)));
   }
   if (!types.empty()) parts.push_back(joined(types));
 

@@ -62,6 +62,8 @@ class Listing {
   std::vector<std::string> names_;
 };
 
+/// The value's type, for people. A dim that only inference has a name for reads as unknown.
+std::string shown_type(const Graph& graph, ValueId value);
 /// An attribute or a binding on one short line, for people.
 std::string abridged(const Graph& graph, const Datum& datum);
 

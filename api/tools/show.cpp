@@ -70,7 +70,7 @@ void append_values(std::string& text, std::string_view title, const Graph& graph
   append(text, "# {}:{}\n", title, values.empty() ? " none" : "");
   for (std::size_t i = 0; i < std::min(values.size(), kMostShown); ++i) {
     append(text, "#   {}: {}\n", printable(graph.label(values[i])),
-           printable(to_string(graph.type(values[i]))));
+           printable(shown_type(graph, values[i])));
   }
   if (values.size() > kMostShown) append(text, "#   and {} more\n", values.size() - kMostShown);
 }

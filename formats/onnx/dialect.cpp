@@ -121,14 +121,15 @@ Attributes OnnxDialect::decode_attributes(const Graph& graph, NodeId node) const
   const std::string_view source = GraphInternals(graph).source(node);
   model_.input->pass_over(source);
   if (!graph.is_hidden(node)) return onnx::decode_attributes(graph, model_, node);
-  if (graph.op(node) != kInitializerOp || source.empty()) return {};
+  if (graph.is_result(node) || source.empty()) return {};
   const Field field(source);
   const bool is_dense = field.tag() == GraphField::Initializer;
   const auto tensor = is_dense ? decode_tensor(field.bytes(), model_.external)
                                : decode_sparse_tensor(field.bytes(), model_.external);
+  const Datum value = tensor ? Datum(*tensor) : Datum::unknown();
+  if (graph.op(node) == kInputOp) return {{Symbol("default"), value}};
   // Named as on a Constant node, which tells folding that the file holds less than the tensor.
-  return {{is_dense ? kValueAttribute : Symbol("sparse_value"),
-           tensor ? Datum(*tensor) : Datum::unknown()}};
+  return {{is_dense ? kValueAttribute : Symbol("sparse_value"), value}};
 } catch (const Error& error) {
   throw Error(
       fmt::format("{}: node '{}': {}", model_.input->name(), graph.label(node), error.what()));

@@ -1,4 +1,4 @@
-"""find, explain, check, show and diff."""
+"""find, explain, check, list, show and diff."""
 
 import json
 import os
@@ -110,6 +110,28 @@ def test_check_reports_everything_in_every_file():
     regraft("check", "odd.graft")
 
 
+def test_list_leaves_out_files_that_are_only_imported():
+    names = re.findall(r"^  (\w+/\S+)", regraft("list").stdout, re.M)
+    assert {"onnx/simplify", "onnx/gemm", "tf/partition"} <= set(names)
+    assert "onnx/common" not in names
+
+
+def test_dims_that_inference_derives_read_as_unknown():
+    write(
+        "m.onnxtxt",
+        """g (float[n, 2] x) => (float[?, 2] y) {
+          twice = Concat<axis = 0>(x, x)
+          parts = SequenceConstruct(twice)
+          y = Neg(twice)
+        }""",
+    )
+    text = regraft("show", "m.onnxtxt").stdout
+    assert 'x: f32["n", 2]' in text and "twice = Concat(x, x, axis=0)  # f32[None, 2]" in text
+    text += regraft("show", "m.onnxtxt", "-o", "-").stdout
+    text += regraft("find", "Neg(x)", "m.onnxtxt").stdout
+    assert "2*n" not in text
+
+
 def test_show_starts_with_a_summary():
     text = regraft("show", ONNX).stdout
     assert text.startswith('# onnx, opset 17, 9 nodes\n# inputs:\n#   x: f32["batch", 2]\n')
@@ -177,6 +199,15 @@ def test_diff_names_what_changed(graph, old, new, aspect):
     other = write(f"other/{graph}", Path(graph).read_text().replace(old, new))
     text = regraft("diff", graph, other, status=1).stdout
     assert re.search(f"differs in ({aspect})\n0 removed, 0 added, 1 changed\n$", text)
+
+
+@pytest.mark.parametrize("other", ["<float[1] gain = {3}>", ""])
+def test_diff_sees_an_inputs_default(other):
+    model = "g (float[1] gain) => (float[1] y) %s { y = Neg(gain) }"
+    write("a.onnxtxt", model % "<float[1] gain = {2}>")
+    regraft("diff", "a.onnxtxt", "a.onnxtxt")
+    text = regraft("diff", "a.onnxtxt", write("b.onnxtxt", model % other), status=1).stdout
+    assert text.endswith("differs in default\n0 removed, 0 added, 1 changed\n")
 
 
 def test_diff_in_a_subgraph_draws_only_that_part():
