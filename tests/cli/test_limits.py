@@ -6,6 +6,7 @@ import resource
 import pytest
 
 from tests.cli.helpers import HLO, ONNX, hlo_module, refused, write
+from tests.support.protobuf import field
 
 DEEP = 20_000
 
