@@ -1,6 +1,13 @@
 #pragma once
 
+// GCC 12 wrongly reports that moving a small vector reads past its inline storage.
+#pragma GCC diagnostic push
+#ifndef __clang__
+#pragma GCC diagnostic ignored "-Wstringop-overread"
+#endif
 #include <boost/container/small_vector.hpp>
+#pragma GCC diagnostic pop
+
 #include <cstdint>
 #include <string_view>
 
