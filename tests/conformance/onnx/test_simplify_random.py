@@ -106,16 +106,26 @@ class RandomGraph:
         parts = [self.number() if d == 1 else self.dim(x, i) for i, d in enumerate(self.shapes[x])]
         return self.op("Expand", x, self.op("Concat", *parts, axis=0))
 
-    def slice(self, x):
+    def slice(self, x, axis):
         start, end = (self.random.choice([[0], [LAST], [-LAST], self.number()]) for _ in range(2))
         step = self.random.choice([1, 1, 1, 2, -1, -2])
-        return self.op("Slice", x, start, end, [self.axis(x)], [step])
+        if step < 0 and end == [LAST]:
+            end = [-LAST]  # onnxruntime and the specification disagree on the other.
+        return self.op("Slice", x, start, end, [axis], [step])
+
+    def cut(self, x):
+        return self.slice(x, self.axis(x))
+
+    def concat(self, x):
+        """Parts that always fit, since onnxruntime gives garbage for an empty one that does not."""
+        axis = self.axis(x)
+        return self.op("Concat", x, self.slice(x, axis), axis=axis)
 
     def other(self, x):
         rank = len(self.shapes[x])
         makers = [
             lambda: self.op("Add", x, self.tensor()),
-            lambda: self.op("Concat", x, self.tensor(), axis=self.axis(x)),
+            lambda: self.concat(x),
             lambda: self.op("Transpose", x, perm=self.random.sample(range(rank), rank)),
             lambda: self.op("Flatten", x, axis=self.axis(x)),
             lambda: self.op("Unsqueeze", x, [self.axis(x)]),
@@ -132,7 +142,7 @@ class RandomGraph:
 
     def grow(self):
         length = len(self.nodes)
-        step = self.random.choice([self.reshape, self.expand, self.slice, self.other, self.other])
+        step = self.random.choice([self.reshape, self.expand, self.cut, self.other, self.other])
         result = step(self.tensor())
         try:
             shape = try_run(Program(self.model([result])), SIZES[0])[result].shape
