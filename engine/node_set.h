@@ -11,19 +11,21 @@ namespace regraft {
 /// the graph.
 class NodeSet {
  public:
-  bool contains(NodeId node) const { return node.index() < flags_.size() && flags_[node.index()]; }
+  bool contains(NodeId node) const {
+    return node.index() < flags_.size() && flags_[node.index()] != 0;
+  }
 
   /// False if it was there already.
   bool insert(NodeId node) {
     if (contains(node)) return false;
     if (node.index() >= flags_.size()) flags_.resize(2 * std::size_t{node.index()} + 1);
-    flags_[node.index()] = true;
+    flags_[node.index()] = 1;
     members_.push_back(node);
     return true;
   }
 
   void clear() {
-    for (const NodeId node : members_) flags_[node.index()] = false;
+    for (const NodeId node : members_) flags_[node.index()] = 0;
     members_.clear();
   }
 
@@ -35,7 +37,7 @@ class NodeSet {
   auto end() const { return members_.end(); }
 
  private:
-  std::vector<bool> flags_;
+  std::vector<std::uint8_t> flags_;
   std::vector<NodeId> members_;
 };
 

@@ -33,27 +33,34 @@ std::span<const Census::Entry> Census::of(const Graph& graph) {
 
 Worklist::Worklist(const Graph& graph, Census& census, const RuleIndex& index,
                    std::size_t node_limit)
-    : graph_(graph), index_(index), waiting_(graph.node_limit()) {
-  for (const auto [node, op] : census.of(graph)) {
-    if (node.index() >= node_limit || !index.covers(op)) continue;
-    sweep_.push_back(node);
-    waiting_[node.index()] = true;
-  }
-}
+    : graph_(graph),
+      index_(index),
+      node_limit_(node_limit),
+      unswept_(census.of(graph)),
+      waiting_(graph.node_limit(), 1) {}
 
 NodeId Worklist::next() {
-  while (!revisits_.empty() || swept_ < sweep_.size()) {
-    const NodeId node = revisits_.empty() ? sweep_[swept_++] : revisits_.front();
-    if (!revisits_.empty()) revisits_.pop_front();
-    waiting_[node.index()] = false;
+  while (!revisits_.empty()) {
+    const NodeId node = revisits_.front();
+    revisits_.pop_front();
+    waiting_[node.index()] = 0;
     if (graph_.is_live(node)) return node;
   }
+  for (std::size_t passed = 0; passed < unswept_.size();) {
+    const auto [node, op] = unswept_[passed++];
+    waiting_[node.index()] = 0;
+    if (index_.covers(op) && node.index() < node_limit_ && graph_.is_live(node)) {
+      unswept_ = unswept_.subspan(passed);
+      return node;
+    }
+  }
+  unswept_ = {};
   return {};
 }
 
 void Worklist::revisit(const NodeSet& touched, std::span<const NodeId> released) {
   constexpr std::size_t kUsesPerChange = 16;
-  if (waiting_.size() < graph_.node_limit()) waiting_.resize(2 * graph_.node_limit());
+  if (waiting_.size() < graph_.node_limit()) waiting_.resize(graph_.node_limit());
   // A change matters to a pattern whose root is as far away as the pattern is deep.
   for (const NodeId node : touched) {
     budget_ = kUsesPerChange;
@@ -68,9 +75,9 @@ void Worklist::revisit(const NodeSet& touched, std::span<const NodeId> released)
 
 void Worklist::revisit(NodeId node, std::size_t levels) {
   // The users of a node that the sweep has yet to reach come after it anyway.
-  if (waiting_[node.index()] || !graph_.is_live(node) || graph_.is_result(node)) return;
+  if (waiting_[node.index()] != 0 || !graph_.is_live(node) || graph_.is_result(node)) return;
   if (index_.covers(graph_.op(node))) {
-    waiting_[node.index()] = true;
+    waiting_[node.index()] = 1;
     revisits_.push_back(node);
   }
   if (levels == 0) return;

@@ -19,6 +19,7 @@ class Census {
     Symbol op;
   };
 
+  /// Lasts until the next call.
   std::span<const Entry> of(const Graph& graph);
 
  private:
@@ -45,10 +46,11 @@ class Worklist {
 
   const Graph& graph_;
   const RuleIndex& index_;
-  std::vector<NodeId> sweep_;
-  std::size_t swept_ = 0;
+  std::size_t node_limit_;
+  std::span<const Census::Entry> unswept_;
   std::deque<NodeId> revisits_;
-  std::vector<bool> waiting_;
+  /// By node: whether it is in either of those two.
+  std::vector<std::uint8_t> waiting_;
   std::size_t budget_ = 0;
 };
 

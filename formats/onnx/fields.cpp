@@ -17,7 +17,7 @@ namespace {
 
 }  // namespace
 
-Field::Field(std::string_view bytes) {
+void Field::read(std::string_view bytes) {
   try {
     protozero::pbf_reader reader(bytes.data(), bytes.size());
     if (!reader.next()) return;

@@ -14,7 +14,9 @@ namespace regraft::onnx {
 class Field {
  public:
   /// The first field in `bytes`.
-  explicit Field(std::string_view bytes);
+  explicit Field(std::string_view bytes) {
+    if (!bytes.empty() && !read_short(bytes)) read(bytes);
+  }
 
   std::uint32_t tag() const { return tag_; }
   /// With its key and length, for copying.
@@ -40,6 +42,28 @@ class Field {
 
  private:
   using Wire = protozero::pbf_wire_type;
+
+  /// Nearly every field is a string, a message or an integer whose key and whose length or value
+  /// take a byte each. Reading those inline saves a tenth of the time on a large graph.
+  bool read_short(std::string_view bytes) {
+    constexpr unsigned kWireBits = 3;
+    if (bytes.size() < 2) return false;
+    const auto key = static_cast<signed char>(bytes[0]);
+    const auto number = static_cast<signed char>(bytes[1]);
+    if (key < (1 << kWireBits) || number < 0) return false;
+    const auto wire = static_cast<Wire>(key % (1 << kWireBits));
+    const std::size_t length = wire == Wire::varint ? 0 : static_cast<unsigned char>(number);
+    if ((wire != Wire::varint && wire != Wire::length_delimited) || bytes.size() < 2 + length) {
+      return false;
+    }
+    tag_ = static_cast<unsigned char>(key) >> kWireBits;
+    wire_ = wire;
+    number_ = static_cast<unsigned char>(number);
+    payload_ = {bytes.data() + 2, length};
+    whole_ = {bytes.data(), 2 + length};
+    return true;
+  }
+  void read(std::string_view bytes);
 
   void expect(Wire wire) const {
     if (wire_ != wire) refuse_wire_type();

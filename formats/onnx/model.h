@@ -1,6 +1,7 @@
 // What the reader keeps of a model, beside its graph, for the dialect and the writer.
 #pragma once
 
+#include <array>
 #include <memory>
 #include <string_view>
 #include <vector>
@@ -44,6 +45,13 @@ struct StatedType {
   bool is_final = false;
 };
 
+/// A short attribute that was decoded lately. Most of a model's attributes repeat a few of these.
+struct RecentAttribute {
+  Symbol op;
+  std::string_view bytes;
+  Attribute decoded;
+};
+
 struct Model {
   explicit Model(std::shared_ptr<const Input> source)
       : input(std::move(source)), external(input->path()) {}
@@ -61,6 +69,8 @@ struct Model {
   std::shared_ptr<const Input> input;
   /// Opens files on demand, also for a graph that is const.
   mutable ExternalData external;
+  /// By a hash of the bytes.
+  mutable std::array<RecentAttribute, 64> recent_attributes;
   std::int64_t ir_version = 0;
   Opsets opsets;
   /// By region.
