@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <boost/range/adaptor/reversed.hpp>
 #include <map>
 #include <set>
 #include <unordered_map>
@@ -100,8 +101,8 @@ Changes changes_between(const Graph& before, const Graph& after) {
 
   // Nodes of one identity, such as nameless ones without outputs, pair up in order.
   std::unordered_map<std::string, std::vector<NodeId>> waiting;
-  for (auto node = old_nodes.rbegin(); node != old_nodes.rend(); ++node) {
-    waiting[identity(before, *node)].push_back(*node);
+  for (const NodeId node : boost::adaptors::reverse(old_nodes)) {
+    waiting[identity(before, node)].push_back(node);
   }
   for (const NodeId node : new_nodes) {
     const auto found = waiting.find(identity(after, node));

@@ -7,6 +7,7 @@
 
 #include <algorithm>
 #include <bit>
+#include <boost/range/adaptor/reversed.hpp>
 #include <cmath>
 #include <cstdint>
 #include <vector>
@@ -83,8 +84,7 @@ class Colouring {
   /// Mixes into each colour those of all that read the node.
   void spread_up() {
     const std::vector<std::uint64_t> old = colours_;
-    for (auto next = order_.rbegin(); next != order_.rend(); ++next) {
-      const NodeId node = *next;
+    for (const NodeId node : boost::adaptors::reverse(order_)) {
       const auto of = [&](NodeId other) {
         return (is_ordered(node, other) ? colours_ : old)[other.index()];
       };

@@ -235,8 +235,8 @@ std::string Listing::heading(RegionId region) const {
 
 std::string Listing::text(const Selection& selection) const {
   std::vector<RegionId> regions = graph_.regions();
-  std::ranges::stable_partition(regions,
-                                [&](RegionId region) { return region == graph_.main_region(); });
+  std::stable_partition(regions.begin(), regions.end(),
+                        [&](RegionId region) { return region == graph_.main_region(); });
   std::string text;
   for (const RegionId region : regions) {
     std::string lines;

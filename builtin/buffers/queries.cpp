@@ -54,7 +54,7 @@ class ClassLister {
     }
     for (const BufferSymbols::BufferSymbol symbol : symbols_.of(copy, value)) {
       std::string endpoint = fmt::format("{}{}.{}{}", path_, node, side, index++);
-      bytes_ += endpoint.capacity() + sizeof(endpoint) + sizeof(Datum);
+      bytes_ += endpoint.capacity() + sizeof(std::string) + sizeof(Datum);
       if (bytes_ > limits::kReportBytes) {
         throw Error(fmt::format("node '{}': the list of endpoints is past the limit of {} bytes",
                                 node, limits::kReportBytes));

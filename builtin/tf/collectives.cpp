@@ -111,14 +111,15 @@ std::vector<std::pair<NodeId, NodeId>> find_waits(const Graph& graph, std::vecto
   for (const Found& waiter : all) {
     if (graph.op(waiter.node) != reduce) continue;
     for (const std::int64_t key : graph.attribute(waiter.node, kWaitFor).as_ints()) {
-      const auto awaited =
-          std::ranges::equal_range(all, std::pair(key, waiter.device.id()), {}, key_and_device);
-      if (awaited.empty() || graph.op(awaited.front().node) != reduce) {
+      const std::pair wanted(key, waiter.device.id());
+      const auto awaited = std::ranges::lower_bound(all, wanted, {}, key_and_device);
+      if (awaited == all.end() || key_and_device(*awaited) != wanted ||
+          graph.op(awaited->node) != reduce) {
         throw Error(
             fmt::format("'{}' waits for instance_key {}, which no CollectiveReduce on {} has",
                         graph.label(waiter.node), key, waiter.device.str()));
       }
-      waits.emplace_back(awaited.front().node, waiter.node);
+      waits.emplace_back(awaited->node, waiter.node);
     }
   }
   return waits;
