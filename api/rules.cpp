@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "api/access.h"
+#include "api/known_formats.h"
 #include "api/library.h"
 #include "api/tools.h"
 
@@ -84,6 +85,17 @@ Rules load_rules(const std::vector<RuleSource>& sources, const Settings& setting
   }
   return Access::rules(
       load_sets(std::move(converted), {.dialect = std::string(dialect), .settings = settings}));
+}
+
+Findings check(const std::string& rules, std::string_view format) {
+  dsl::Options options{.thorough = true};
+  if (!format.empty()) options.dialect = format_named(format).dialect;
+  try {
+    dsl::Loaded loaded = dsl::load({.name = rules}, environment(), options);
+    return {std::move(loaded.errors), std::move(loaded.warnings)};
+  } catch (const Error& error) {
+    return {.errors = {error.what()}};
+  }
 }
 
 }  // namespace api

@@ -10,6 +10,7 @@
 #include "api/tools/comparison.h"
 #include "api/tools/listing.h"
 #include "api/tools/text.h"
+#include "api/tools/variables.h"
 #include "engine/graph_internals.h"
 #include "engine/runner.h"
 
@@ -38,8 +39,8 @@ class Emitter {
   void begin(const std::string& rules, const Test& test) {
     constexpr std::size_t kLongest = 150;
     std::string stem;
-    for (const unsigned char c : fmt::format("{} {}", fs::path(rules).stem().string(), test.name)) {
-      if (std::isalnum(c) != 0 || c == '_') {
+    for (const char c : fmt::format("{} {}", fs::path(rules).stem().string(), test.name)) {
+      if (is_word_character(c)) {
         stem += static_cast<char>(std::tolower(c));
       } else if (!stem.empty() && !stem.ends_with('-')) {
         stem += '-';
@@ -206,8 +207,7 @@ class Suite {
 
   static bool names(std::string_view message, std::string_view word) {
     const auto is_letter = [&](std::size_t at) {
-      return at < message.size() &&
-             (std::isalnum(static_cast<unsigned char>(message[at])) != 0 || message[at] == '_');
+      return at < message.size() && is_word_character(message[at]);
     };
     for (auto at = message.find(word); at != message.npos; at = message.find(word, at + 1)) {
       if (!is_letter(at - 1) && !is_letter(at + word.size())) return true;

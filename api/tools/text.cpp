@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "api/tools.h"
+#include "engine/characters.h"
 
 namespace regraft::api {
 namespace {
@@ -40,7 +41,7 @@ std::string printable(std::string_view name) {
 
 std::string shortened(std::string text, std::size_t bytes) {
   if (text.size() <= bytes) return text;
-  while (bytes > 0 && (text[bytes] & 0xC0) == 0x80) --bytes;
+  while (bytes > 0 && !starts_character(text[bytes])) --bytes;
   text.resize(bytes);
   return text + "...";
 }

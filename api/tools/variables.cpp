@@ -65,9 +65,10 @@ std::string_view own_name(const Graph& graph, ValueId value) {
 
 }  // namespace
 
+bool is_word_character(char c) { return is_alphanumeric(c) || c == '_'; }
+
 bool is_word(std::string_view text) {
-  return !text.empty() && !is_digit(text.front()) &&
-         std::ranges::all_of(text, [](char c) { return is_alphanumeric(c) || c == '_'; });
+  return !text.empty() && !is_digit(text.front()) && std::ranges::all_of(text, is_word_character);
 }
 
 std::vector<std::string> variable_names(const Graph& graph) {

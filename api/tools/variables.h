@@ -8,6 +8,8 @@
 
 namespace regraft::api {
 
+/// An ASCII letter, a digit or an underscore, whatever the locale.
+bool is_word_character(char c);
 /// Whether the text is made of ASCII letters, digits and `_`, and starts with no digit.
 bool is_word(std::string_view text);
 

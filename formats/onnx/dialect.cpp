@@ -5,10 +5,10 @@
 #include <algorithm>
 
 #include "engine/graph_internals.h"
-#include "engine/limits.h"
 #include "engine/op_table.h"
 #include "formats/onnx/attributes.h"
 #include "formats/onnx/inference/inference.h"
+#include "formats/onnx/output_count.h"
 #include "formats/onnx/tensors.h"
 
 namespace regraft::onnx {
@@ -40,66 +40,6 @@ std::optional<Tensor> empty_constant(Symbol attribute) {
   if (attribute.str() == "value_ints") return Tensor::from_ints(DType::I64, {0}, {});
   if (attribute.str() == "value_floats") return Tensor::from_doubles(DType::F32, {0}, {});
   if (attribute.str() == "value_strings") return Tensor::from_strings({0}, {});
-  return std::nullopt;
-}
-
-std::size_t result_count(const Graph& graph, RegionId region) {
-  return graph.operands(graph.result(region)).size();
-}
-
-/// How many parts a Split gives, if its attributes or operands tell.
-std::optional<std::size_t> part_count(const Graph& graph, const NodeSpec& spec) {
-  std::int64_t count = 0;
-  for (const auto& [name, value] : spec.attributes) {
-    if (name.str() == "num_outputs" && value.is(Kind::Int)) count = value.as_int();
-    if (name.str() == "split" && value.is(Kind::List)) count = std::ssize(value.as_list());
-  }
-  if (spec.operands.size() > 1 && spec.operands[1]) {
-    const Type sizes = graph.type(spec.operands[1]);
-    if (sizes.is_static() && sizes.dims().size() == 1) count = sizes.dims()[0].size();
-  }
-  if (count > static_cast<std::int64_t>(limits::kListSize)) {
-    throw Error(fmt::format("a Split cannot have more than {} outputs", limits::kListSize));
-  }
-  return count > 0 ? std::optional<std::size_t>(count) : std::nullopt;
-}
-
-/// Leaves out those at the end that the file omits.
-std::size_t present_output_count(const Graph& graph, NodeId node) {
-  const std::string_view source = GraphInternals(graph).source(node);
-  if (source.empty()) return graph.outputs(node).size();
-  std::size_t position = 0;
-  std::size_t count = 0;
-  for (const Field& field : Fields(source)) {
-    if (field.tag() != NodeField::Output) continue;
-    const ValueId value = graph.output(node, position++);
-    if (!field.bytes().empty() || !graph.uses(value).empty()) count = position;
-  }
-  return count;
-}
-
-/// The number of a new node's outputs, where more than the op's signature decides it.
-std::optional<std::size_t> output_count(const Graph& graph, NodeId root, const NodeSpec& spec) {
-  static const Symbol split("Split");
-  static const Symbol loop("Loop");
-  if (spec.op == split) {
-    if (const auto parts = part_count(graph, spec)) return parts;
-  }
-  const bool is_tabled = GraphInternals(graph).op_info(spec.op) != nullptr;
-  if (const RegionId function = is_tabled ? RegionId() : graph.find_function(spec.op.str())) {
-    return result_count(graph, function);
-  }
-  // A node that stands in for its like gives what that one gave.
-  if (root && graph.op(root) == spec.op && graph.calls(root).empty()) {
-    return present_output_count(graph, root);
-  }
-  for (const Attribute& attribute : spec.attributes) {
-    if (!is_tabled || !attribute.value.is(Kind::Region)) continue;
-    // The first result of a Loop's body is its condition.
-    const std::size_t results = result_count(graph, attribute.value.as_region());
-    return spec.op == loop && results > 0 ? results - 1 : results;
-  }
-  if (spec.op == split) throw Error("Split needs sizes, num_outputs or @type to tell its outputs");
   return std::nullopt;
 }
 

@@ -1,16 +1,12 @@
-// `list`, `check` and `analyze`: what there is to run, and whether it is sound.
+// `list`: what there is to run.
 #include <fmt/format.h>
 
 #include <algorithm>
 
 #include "api/access.h"
-#include "api/known_formats.h"
 #include "api/library.h"
-#include "api/plain_data.h"
 #include "api/tools.h"
 #include "api/tools/text.h"
-#include "engine/graph_editor.h"
-#include "engine/runner.h"
 #include "regraft/plugin.h"
 
 namespace regraft::api {
@@ -78,17 +74,6 @@ std::vector<Entry> entries_of(const Declarations& declarations) {
   return entries;
 }
 
-const detail::Builtin& find_analysis(std::string_view name) {
-  std::vector<std::string_view> names;
-  for (const detail::Builtin& builtin : builtins().all()) {
-    if (builtin.role != Role::Analysis) continue;
-    if (builtin.name == name) return builtin;
-    names.push_back(builtin.name);
-  }
-  throw Error(
-      fmt::format("unknown analysis '{}'; the analyses are {}", name, fmt::join(names, ", ")));
-}
-
 }  // namespace
 
 std::string list_library() {
@@ -116,28 +101,6 @@ std::string list_rules(const std::string& rules) {
   append_section(text, "Rules", entries_of(program->rules));
   append_section(text, "Passes", entries_of(program->passes));
   return text;
-}
-
-Findings check(const std::string& rules, std::string_view format) {
-  dsl::Options options{.thorough = true};
-  if (!format.empty()) options.dialect = format_named(format).dialect;
-  try {
-    dsl::Loaded loaded = dsl::load({.name = rules}, environment(), options);
-    return {std::move(loaded.errors), std::move(loaded.warnings)};
-  } catch (const Error& error) {
-    return {.errors = {error.what()}};
-  }
-}
-
-std::string analyze(Model& model, std::string_view analysis, const Rules& rules) {
-  const detail::Builtin& builtin = find_analysis(analysis);
-  Graph& graph = Access::graph(model);
-  std::vector<Param> params;
-  for (const SharedProgram& program : programs_for(model, rules)) {
-    params.insert(params.end(), program->params.begin(), program->params.end());
-    GraphEditor(graph).set_op_table(program->ops);
-  }
-  return to_json(plain(graph, regraft::analyze(builtin, params, graph)));
 }
 
 }  // namespace regraft::api

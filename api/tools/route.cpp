@@ -19,14 +19,4 @@ Route route(const std::filesystem::path& input, const std::filesystem::path& out
   return result;
 }
 
-TextFile::TextFile(const std::filesystem::path& path)
-    : output_(std::make_unique<Output>(Output::to_file(path))) {}
-
-TextFile::~TextFile() = default;
-
-void TextFile::commit(std::string_view text) {
-  output_->write(text);
-  output_->commit();
-}
-
 }  // namespace regraft::api
