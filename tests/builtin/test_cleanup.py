@@ -5,9 +5,9 @@ from pathlib import Path
 
 import numpy as np
 import onnx
-import onnxruntime
 import pytest
 from onnx import TensorProto, helper, numpy_helper
+from regraft._verify.onnx import Program
 
 from tests.support import regraft
 
@@ -49,13 +49,9 @@ def redundant_graph(chance, prefix, outer, output_count, depth):
 
 
 def run(path, condition):
-    options = onnxruntime.SessionOptions()
-    options.graph_optimization_level = onnxruntime.GraphOptimizationLevel.ORT_DISABLE_ALL
-    options.log_severity_level = 3
-    session = onnxruntime.InferenceSession(path, options)
     feeds = {"x": np.float32([5, 7]), "fed": np.float32([11, 13]), "p": np.array(condition)}
-    names = [output.name for output in session.get_outputs()]
-    return dict(zip(names, (value.tolist() for value in session.run(None, feeds)), strict=True))
+    program = Program(path)
+    return {name: value.tolist() for name, value in program.run(feeds, program.outputs).items()}
 
 
 @pytest.mark.parametrize("seed", range(30))

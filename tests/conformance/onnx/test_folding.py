@@ -7,13 +7,11 @@ from regraft._verify.compare import compare
 from regraft._verify.onnx import Program
 
 from tests.conformance.onnx.corpus import backend_cases, count_ops
-from tests.support import regraft
+from tests.conformance.onnx.harness import simplify
 
 
-def simplify(model):
-    arguments = ["apply", "-r", "onnx/simplify", "--format", "onnx", "-", "-o", "-"]
-    done = regraft(*arguments, input=model.SerializeToString(), text=False)
-    return onnx.load_from_string(done.stdout)
+def simplified(model):
+    return onnx.load_from_string(simplify(model.SerializeToString()))
 
 
 def run(model, names):
@@ -46,7 +44,7 @@ def test_backend_nodes_with_constant_inputs():
         before = case.with_constants(case.inputs)
         if before.graph.input or len(case.outputs) < len(before.graph.output):
             continue  # A sequence or an optional cannot be an initializer.
-        after = simplify(before)
+        after = simplified(before)
         if after.graph.node == before.graph.node:
             continue
         onnx.checker.check_model(after)

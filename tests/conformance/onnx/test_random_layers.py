@@ -9,7 +9,7 @@ from onnx import TensorProto, helper, numpy_helper
 from regraft._verify.compare import compare
 from regraft._verify.onnx import Program
 
-from tests.support import regraft
+from tests.conformance.onnx.harness import simplify
 
 END = np.iinfo(np.int64).max
 # From this opset on, the op takes these attributes as operands.
@@ -240,11 +240,10 @@ def check(seed):
     names = list(graph.values)[1:]
     outputs = sorted({names[-1], graph.pick(names)})
     before = graph.model(outputs)
-    arguments = ["apply", "-r", "onnx/simplify", "--format", "onnx", "-", "-o", "-"]
-    after = regraft(*arguments, input=before, text=False).stdout
+    after = simplify(before)
     listing = "\n".join(onnx.printer.to_text(onnx.load_from_string(m)) for m in (before, after))
 
-    assert regraft(*arguments, input=after, text=False).stdout == after, listing
+    assert simplify(after) == after, listing
     wanted, got = (Program(m).run({"x": graph.values["x"]}, outputs) for m in (before, after))
     for name in outputs:
         difference = compare(name, wanted[name], got[name], 1e-3)

@@ -8,7 +8,7 @@ import pytest
 from onnx import helper, numpy_helper
 from regraft._verify.onnx import Program
 
-from tests.support import regraft
+from tests.conformance.onnx.harness import simplify
 
 INPUTS = {"x": ["a", "b", 6], "y": ["b", 1], "z": [None, "a"]}
 # The sizes of a, b and the unnamed dim. The first is the one at which graphs are made to run.
@@ -159,9 +159,8 @@ def check(seed):
     while len(graph.shapes) < len(INPUTS) + 6:
         graph.grow()
     before = graph.model(list(graph.shapes)[-3:])
-    arguments = ["apply", "-r", "onnx/simplify", "--format", "onnx", "-", "-o", "-"]
-    after = regraft(*arguments, input=before, text=False).stdout
-    assert regraft(*arguments, input=after, text=False).stdout == after
+    after = simplify(before)
+    assert simplify(after) == after
 
     old, new = Program(before), Program(after)
     for sizes in SIZES:
