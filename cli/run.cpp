@@ -59,13 +59,13 @@ void add_rules(CLI::App& app, Arguments& arguments) {
 }
 
 void add_format(CLI::App& app, Arguments& arguments) {
-  add_text(app, "--format", "FORMAT", "hlo, pb, pbtxt, meta, savedmodel or onnx",
+  add_text(app, "--format", "FORMAT", "hlo, pb, pbtxt, meta, savedmodel, onnx or onnxtxt",
            arguments.model.format);
 }
 
 void add_reading(CLI::App& app, Arguments& arguments) {
   add_format(app, arguments);
-  add_repeated(app, "--keep", "NAME", "A TensorFlow node that will be fetched",
+  add_repeated(app, "--keep", "NAME", "A TensorFlow node or ONNX value that must stay",
                [&](const std::string& name) { arguments.model.keep.push_back(name); });
 }
 
