@@ -74,7 +74,7 @@ OperandText read_operand(Scanner& scanner) {
 
 }  // namespace
 
-void InstructionText::read(Scanner& scanner) {
+void InstructionText::read(Scanner& scanner, ShapeCache* shapes) {
   const char* const start = scanner.next();
   is_root = scanner.accept_word("ROOT");
   const bool has_percent = scanner.peek() == '%';
@@ -85,7 +85,7 @@ void InstructionText::read(Scanner& scanner) {
   scanner.expect('=');
 
   const char* const shape_start = scanner.next();
-  type = read_shape(scanner);
+  type = shapes != nullptr ? shapes->read(scanner) : read_shape(scanner);
   shape = scanner.since(shape_start);
   opcode = scanner.word();
   if (opcode.empty()) scanner.fail_expected("an opcode");

@@ -10,6 +10,8 @@ namespace regraft::hlo {
 
 inline constexpr std::string_view kControlPredecessors = "control-predecessors";
 
+class ShapeCache;
+
 struct AttributeText {
   std::string_view key;
   std::string_view value;
@@ -24,7 +26,7 @@ struct OperandText {
 /// An instruction cut into its parts, none of which is looked up or decoded.
 struct InstructionText {
   /// Reads the next instruction in place of this one, whose storage it reuses.
-  void read(Scanner& scanner);
+  void read(Scanner& scanner, ShapeCache* shapes = nullptr);
 
   /// From `ROOT` or the name to the end of the last attribute.
   std::string_view text;

@@ -3,7 +3,6 @@
 #include <fmt/core.h>
 
 #include <algorithm>
-#include <memory_resource>
 #include <unordered_map>
 #include <utility>
 
@@ -15,24 +14,20 @@
 #include "formats/hlo/dialect.h"
 #include "formats/hlo/opcodes.h"
 #include "formats/hlo/shapes.h"
+#include "formats/name_index.h"
 
 namespace regraft::hlo {
 namespace {
 
-/// A guess that spares most of the arenas' growth. Pages that stay unused cost nothing.
+/// Guesses that spare most of the arenas' growth. Pages that stay unused cost nothing.
 constexpr std::size_t kBytesPerInstruction = 100;
+constexpr std::size_t kTypicalComputation = 15;
 
-template <class Id>
-using ByName = std::pmr::unordered_map<std::string_view, Id>;
-
-template <class Id>
-std::string suggest_from(const ByName<Id>& known, std::string_view name) {
-  std::vector<std::string_view> names;
-  names.reserve(known.size());
-  for (const auto& entry : known) names.push_back(entry.first);
-  std::ranges::sort(names);
-  return suggest(name, names);
-}
+/// The instructions of one computation so far, which have consecutive ids.
+struct Scope {
+  std::size_t first_node;
+  NameIndex names{kTypicalComputation};
+};
 
 struct Op {
   Symbol name;
@@ -63,7 +58,6 @@ class Reader {
     module_.epilogue = take();
 
     editor_.set_main_region(entry_ ? entry_ : last);
-    for (const auto& [name, region] : computations_) editor_.declare_function(region);
   }
 
  private:
@@ -100,7 +94,7 @@ class Reader {
     }
     computation.has_percent = scanner_.peek() == '%';
     const std::string_view name = scanner_.name("a computation");
-    if (computations_.contains(name)) {
+    if (computations_.find(name)) {
       scanner_.fail(name, fmt::format("computation '{}' is defined twice", name));
     }
     computation.head = take();
@@ -116,7 +110,8 @@ class Reader {
     computation.tail = take_line();
 
     if (is_entry) entry_ = region;
-    computations_.emplace(name, region);
+    computations_.insert(name);
+    editor_.declare_function(region);
     module_.computations.push_back(computation);
     return region;
   }
@@ -135,14 +130,13 @@ class Reader {
   }
 
   void read_body(RegionId region, Computation& computation) {
-    std::pmr::monotonic_buffer_resource memory;
-    ByName<NodeId> scope(&memory);
+    Scope scope{graph_.node_limit()};
     std::vector<Parameter> parameters;
     while (!scanner_.accept('}')) {
       if (Scanner(scanner_).at_end()) {
         scanner_.fail_expected(fmt::format("'}}' to close '{}'", graph_.name(region)));
       }
-      instruction_.read(scanner_);
+      instruction_.read(scanner_, &shapes_);
       const NodeId node = add_instruction(region, scope);
       if (instruction_.is_root && computation.has_root_keyword) {
         scanner_.fail(
@@ -161,7 +155,7 @@ class Reader {
     editor_.set_results(region, {&result, 1});
   }
 
-  NodeId add_instruction(RegionId region, ByName<NodeId>& scope) {
+  NodeId add_instruction(RegionId region, Scope& scope) {
     const NodeId node = editor_.add_node(region, {.op = checked_op(),
                                                   .operand_count = instruction_.operands.size(),
                                                   .name = instruction_.name,
@@ -172,7 +166,7 @@ class Reader {
     }
     for (const AttributeText& attribute : instruction_.attributes)
       add_edges(node, attribute, scope);
-    if (!scope.emplace(instruction_.name, node).second) {
+    if (!scope.names.insert(instruction_.name)) {
       scanner_.fail(instruction_.name, fmt::format("'{}' is defined twice in '{}'",
                                                    instruction_.name, graph_.name(region)));
     }
@@ -198,8 +192,8 @@ class Reader {
     return op.name;
   }
 
-  ValueId resolve(const OperandText& operand, const ByName<NodeId>& scope) const {
-    const ValueId value = graph_.output(look_up(scope, operand.name, "instruction"));
+  ValueId resolve(const OperandText& operand, const Scope& scope) const {
+    const ValueId value = graph_.output(find_instruction(scope, operand.name));
     if (!operand.type.is_unknown() && !are_compatible(operand.type, graph_.type(value))) {
       scanner_.fail(operand.name, fmt::format("'{}' is defined as {}, not {}", operand.name,
                                               shape_text(graph_.type(value), Layouts::Omit),
@@ -208,10 +202,10 @@ class Reader {
     return value;
   }
 
-  void add_edges(NodeId node, const AttributeText& attribute, const ByName<NodeId>& scope) {
+  void add_edges(NodeId node, const AttributeText& attribute, const Scope& scope) {
     if (attribute.key == kControlPredecessors) {
       for (const std::string_view name : read_names(module_.scan(attribute.value))) {
-        editor_.add_control(look_up(scope, name, "instruction"), node);
+        editor_.add_control(find_instruction(scope, name), node);
       }
       return;
     }
@@ -222,15 +216,19 @@ class Reader {
       scanner_.fail(attribute.value, "expected one computation's name");
     }
     for (const std::string_view name : names) {
-      editor_.add_call(node, Symbol(attribute.key), look_up(computations_, name, "computation"));
+      editor_.add_call(node, Symbol(attribute.key),
+                       RegionId(look_up(computations_, name, "computation")));
     }
   }
 
-  template <class Id>
-  Id look_up(const ByName<Id>& known, std::string_view name, std::string_view what) const {
-    if (const auto found = known.find(name); found != known.end()) return found->second;
+  NodeId find_instruction(const Scope& scope, std::string_view name) const {
+    return NodeId(scope.first_node + look_up(scope.names, name, "instruction"));
+  }
+
+  std::size_t look_up(const NameIndex& known, std::string_view name, std::string_view what) const {
+    if (const auto number = known.find(name)) return *number;
     scanner_.fail(name, fmt::format("no {} '{}' is defined before this{}", what, name,
-                                    suggest_from(known, name)));
+                                    suggest(name, known.names())));
   }
 
   Parameter read_parameter(NodeId node) const {
@@ -263,8 +261,10 @@ class Reader {
   Scanner scanner_;
   const char* taken_ = scanner_.position();
   InstructionText instruction_;
+  ShapeCache shapes_;
   std::unordered_map<std::string_view, Op> ops_;
-  ByName<RegionId> computations_;
+  /// By the index of their regions.
+  NameIndex computations_;
   RegionId entry_;
 };
 

@@ -26,6 +26,7 @@ class Scanner {
   const char* position() const { return cursor_; }
   void seek(const char* position) { cursor_ = position; }
   std::string_view since(const char* start) const { return {start, cursor_}; }
+  std::string_view rest() const { return {cursor_, end_}; }
   /// The very next character, be it white space; zero at the end.
   char adjacent() const { return cursor_ == end_ ? '\0' : *cursor_; }
 
@@ -75,7 +76,6 @@ class Scanner {
   [[noreturn]] void fail_expected(std::string_view what);
 
  private:
-  std::string_view rest() const { return {cursor_, end_}; }
   bool skip_comment();
   void skip_comments();
   void skip_blob();

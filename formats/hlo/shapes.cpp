@@ -140,6 +140,21 @@ bool at_shape(Scanner scanner) {
 
 Type read_shape(Scanner& scanner) { return read_nested_shape(scanner, 0); }
 
+Type ShapeCache::read(Scanner& scanner) {
+  constexpr std::size_t kLongest = 100;
+  const char* const start = scanner.next();
+  const std::string_view ahead = scanner.rest().substr(0, kLongest);
+  const std::string_view spelling = ahead.substr(0, ahead.find(' '));
+  if (const auto number = spellings_.find(spelling)) {
+    scanner.seek(start + spelling.size());
+    if (scanner.peek() != '{') return types_[*number];
+    scanner.seek(start);
+  }
+  const Type type = read_shape(scanner);
+  if (scanner.since(start) == spelling && spellings_.insert(spelling)) types_.push_back(type);
+  return type;
+}
+
 bool are_compatible(Type a, Type b) {
   const auto agree = [](Dim x, Dim y) {
     return x.is_unknown() || y.is_unknown() || x.size() == y.size();

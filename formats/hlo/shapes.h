@@ -1,8 +1,10 @@
 #pragma once
 
 #include <string>
+#include <vector>
 
 #include "formats/hlo/scanner.h"
+#include "formats/name_index.h"
 #include "regraft/type.h"
 
 namespace regraft::hlo {
@@ -11,6 +13,16 @@ namespace regraft::hlo {
 bool at_shape(Scanner scanner);
 /// A layout that is spelt out but is the default one gives the same type as none.
 Type read_shape(Scanner& scanner);
+
+/// As `read_shape`, but by one lookup for an array shape that it has met. A module has few.
+class ShapeCache {
+ public:
+  Type read(Scanner& scanner);
+
+ private:
+  NameIndex spellings_;
+  std::vector<Type> types_;
+};
 
 /// Whether XLA takes one for the other: layouts do not count, nor whether a size is a bound.
 bool are_compatible(Type a, Type b);

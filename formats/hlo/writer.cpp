@@ -203,6 +203,10 @@ class Writer {
 
 }  // namespace
 
-void write_module(const Graph& graph, Output& output) { Writer(graph, output).write(); }
+void write_module(const Graph& graph, Output& output) {
+  const Module& module = HloDialect::module_of(graph);
+  if (module.input && graph.revision() == 0) return output.copy(*module.input, module.text);
+  Writer(graph, output).write();
+}
 
 }  // namespace regraft::hlo

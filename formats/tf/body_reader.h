@@ -8,8 +8,8 @@
 #include <vector>
 
 #include "engine/graph_editor.h"
+#include "formats/name_index.h"
 #include "formats/tf/model.h"
-#include "formats/tf/name_index.h"
 #include "formats/tf/wrapper.h"
 
 namespace regraft::tf {

@@ -6,8 +6,8 @@
 #include <unordered_map>
 #include <vector>
 
+#include "formats/name_index.h"
 #include "formats/tf/model.h"
-#include "formats/tf/name_index.h"
 
 namespace regraft::tf {
 

@@ -19,6 +19,17 @@ def test_a_copy_is_exact(source, tmp_path):
 
 
 @each_module
+def test_one_edit_leaves_all_other_lines(source, tmp_path):
+    output = tmp_path / "out.hlo"
+    edit = "match Parameter(parameter_number=0) as n set n.mark = 1"
+    regraft("apply", "-e", edit, source, "-o", output)
+    lines = zip(source.read_text().split("\n"), output.read_text().split("\n"), strict=True)
+    changed = [after for before, after in lines if before != after]
+    assert changed
+    assert all("parameter(0)" in line and "mark=1" in line for line in changed)
+
+
+@each_module
 def test_reprinting_every_instruction_keeps_the_module(source, tmp_path):
     """Setting an attribute and removing it again sends each instruction through the printer."""
     output = tmp_path / "out.hlo"

@@ -50,6 +50,7 @@ TEST(HloText, ACopyIsExact) {
            entry("x = f32[] custom-call(), backend_config={url = http://a, it's = (}"),
            entry("x = f32[/**/2 , 3] /**/ {0 , 1} iota /**/ ( ) /**/ , iota_dimension=/**/0"),
            entry("x = f32[] all-to-all(), replica_groups=[1,2]\n<=\n[2] y = f32[] abs(x)"),
+           entry("x = f32[2,2] iota() y = f32[2,2] {0,1} iota()"),
            entry("b = b(f32[2]) parameter(0) c = f32[2] custom-call(b, b(f32[2]) b)"),
        }) {
     EXPECT_EQ(write(*read(text)), text);

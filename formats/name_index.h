@@ -5,20 +5,22 @@
 #include <functional>
 #include <optional>
 #include <string_view>
+#include <utility>
 #include <vector>
 
-namespace regraft::tf {
+namespace regraft {
 
 /// Numbers names in the order of insertion, without an allocation for each. They must outlive it.
 class NameIndex {
  public:
-  /// `capacity` is the most names that will be inserted.
-  explicit NameIndex(std::size_t capacity) : slots_(std::bit_ceil(2 * capacity + 1)) {
+  /// Takes `capacity` names before it has to grow.
+  explicit NameIndex(std::size_t capacity = 0) : slots_(std::bit_ceil(2 * capacity + 1)) {
     names_.reserve(capacity);
   }
 
   /// False if the name was there already.
   bool insert(std::string_view name) {
+    if (2 * names_.size() >= slots_.size() - 1) grow();
     const std::uint32_t hash = hash_of(name);
     Slot& slot = slots_[locate(name, hash)];
     if (slot.number != kFree) return false;
@@ -55,8 +57,19 @@ class NameIndex {
     }
   }
 
+  void grow() {
+    const std::vector<Slot> old = std::exchange(slots_, std::vector<Slot>(4 * slots_.size()));
+    const std::size_t mask = slots_.size() - 1;
+    for (const Slot slot : old) {
+      if (slot.number == kFree) continue;
+      std::size_t index = slot.hash & mask;
+      while (slots_[index].number != kFree) index = (index + 1) & mask;
+      slots_[index] = slot;
+    }
+  }
+
   std::vector<Slot> slots_;
   std::vector<std::string_view> names_;
 };
 
-}  // namespace regraft::tf
+}  // namespace regraft
