@@ -1,6 +1,7 @@
 #include "formats/onnx/inference/shape_values.h"
 
 #include <algorithm>
+#include <cmath>
 #include <unordered_map>
 
 #include "regraft/error.h"
@@ -79,8 +80,23 @@ Extent less(Extent a, Extent b) {
 
 Extent negation(Extent truth) { return truth.is_number() ? 1 - truth : Extent(); }
 
+/// The whole numbers among a float constant's elements, as the dynamo exporter writes some bounds.
+Extents whole_numbers(const NodeView& node) {
+  const auto tensor = node.graph().constant(node.graph().operand(node.node(), 0));
+  if (!tensor || tensor->size() > kMaxElements) return {};
+  Extents elements(tensor->size());
+  for (std::size_t i = 0; i < elements.size(); ++i) {
+    const double number = tensor->double_at(i);
+    if (number == std::trunc(number) && std::fabs(number) < kDimLimit) {
+      elements[i] = static_cast<std::int64_t>(number);
+    }
+  }
+  return elements;
+}
+
 Extents cast(Evaluator& evaluator, const NodeView& node) {
-  Extents elements = evaluator.operand(node, 0);
+  Extents elements =
+      is_float(node.type(0).dtype()) ? whole_numbers(node) : evaluator.operand(node, 0);
   if (node.graph().type(node.graph().output(node.node())).dtype() == DType::Bool) {
     for (Extent& element : elements) element = negation(equal(element, 0));
   }

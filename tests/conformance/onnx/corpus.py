@@ -20,6 +20,8 @@ def load_export(path: Path) -> onnx.ModelProto:
         if tensor.data_type == onnx.TensorProto.FLOAT and not tensor.raw_data:
             low, high = (0.5, 1.5) if tensor.name in variances else (-0.3, 0.3)
             tensor.raw_data = random.uniform(low, high, tensor.dims).astype(np.float32).tobytes()
+    for index, node in enumerate(node for graph in graphs_in(model.graph) for node in graph.node):
+        node.name = f"{node.op_type}_{index}"
     return model
 
 
