@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <charconv>
+#include <span>
 #include <unordered_set>
 #include <vector>
 
@@ -70,6 +71,32 @@ bool has_name_from_file(const Graph& graph, NodeId node) {
          std::less()(name, source.data() + source.size());
 }
 
+/// XLA numbers the later instructions of one name, so dropping one of those would rename the rest.
+/// Its name therefore passes to the last instruction that was built in its place.
+std::unordered_map<NodeId, std::string> inherit_shared_names(
+    const Graph& graph, std::span<const NodeId> unnamed, std::span<const std::string_view> kept) {
+  std::unordered_map<NodeId, NodeId> heirs;
+  std::unordered_map<std::string_view, bool> is_shared;
+  for (const NodeId node : unnamed) {
+    const NodeId old = GraphInternals(graph).origin(node);
+    if (!old || graph.is_live(old) || graph.region(old) != graph.region(node) ||
+        !graph.name(node).empty() || !has_name_from_file(graph, old)) {
+      continue;
+    }
+    heirs[old] = node;
+    is_shared.try_emplace(graph.name(old));
+  }
+  if (heirs.empty()) return {};
+  for (const std::string_view name : kept) {
+    if (const auto found = is_shared.find(name); found != is_shared.end()) found->second = true;
+  }
+  std::unordered_map<NodeId, std::string> names;
+  for (const auto& [old, heir] : heirs) {
+    if (is_shared[graph.name(old)]) names.emplace(heir, graph.name(old));
+  }
+  return names;
+}
+
 }  // namespace
 
 // XLA renames an instruction whose name another computation has used, with the lowest free number.
@@ -91,9 +118,11 @@ Names::Names(const Graph& graph) : graph_(graph), next_number_(graph.node_limit(
   }
 
   std::unordered_set<std::string_view> taken;
+  fresh_ = inherit_shared_names(graph, unnamed, kept);
   fresh_.reserve(unnamed.size());
   for (const NodeId node : unnamed) {
     std::string& name = fresh_[node];
+    if (!name.empty()) continue;
     if (graph.name(node).empty()) {
       name = make(opcode_of(graph.op(node)));
       continue;

@@ -10,7 +10,7 @@
 namespace regraft::hlo {
 
 /// The names under which instructions are written. A node that a rule built or renamed gets one
-/// that is valid and unique in the module.
+/// that is valid and unique in the module, or else the name of the instruction that it replaces.
 class Names {
  public:
   explicit Names(const Graph& graph);
