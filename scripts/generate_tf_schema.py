@@ -4,7 +4,8 @@
 "$(scripts/python-env tf)/bin/python" scripts/generate_tf_schema.py >formats/tf/schema.inc
 
 A map becomes the list of its entries, which keeps their order, and a string becomes bytes, which
-need not be UTF-8. Neither changes the binary or the text form.
+need not be UTF-8. A proto2 scalar, whose zero differs from its absence, gets a oneof to itself.
+None of these changes the binary or the text form.
 """
 
 from collections.abc import Iterator
@@ -23,7 +24,7 @@ def flat_name(descriptor: Any) -> str:
     return name if name == ANY else name.removeprefix("tensorflow.").replace(".", "_")
 
 
-def declaration(field: Any) -> str:
+def declaration(field: Any, oneof: int | None = None) -> str:
     parts = [f'name: "{field.name}" number: {field.number}']
     if field.label == field.LABEL_REPEATED:
         parts.append("label: LABEL_REPEATED")
@@ -32,17 +33,24 @@ def declaration(field: Any) -> str:
     else:
         number = field.TYPE_BYTES if field.type == field.TYPE_STRING else field.type
         parts.append(f"type: {FieldDescriptorProto.Type.Name(number)}")
-    if field.containing_oneof:
-        parts.append(f"oneof_index: {field.containing_oneof.index}")
+    if oneof is not None:
+        parts.append(f"oneof_index: {oneof}")
     return f"field {{ {' '.join(parts)} }}"
 
 
 def message_body(message: Any) -> Iterator[str]:
+    oneofs = {oneof.name: list(oneof.fields) for oneof in message.oneofs}
+    for field in message.fields:
+        if field.containing_oneof:
+            continue
+        if field.has_presence and not field.message_type:
+            oneofs[f"_{field.name}"] = [field]
+        else:
+            yield declaration(field)
     # The members of a oneof must stand together.
-    fields = [field for field in message.fields if not field.containing_oneof]
-    fields += [field for oneof in message.oneofs for field in oneof.fields]
-    yield from map(declaration, fields)
-    yield from (f'oneof_decl {{ name: "{oneof.name}" }}' for oneof in message.oneofs)
+    for index, members in enumerate(oneofs.values()):
+        yield from (declaration(field, index) for field in members)
+    yield from (f'oneof_decl {{ name: "{name}" }}' for name in oneofs)
 
 
 def print_block(keyword: str, descriptor: Any, lines: Iterator[str]) -> None:

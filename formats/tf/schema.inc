@@ -198,20 +198,25 @@ message_type { name: "RegisteredGradient"
   field { name: "registered_op_type" number: 2 type: TYPE_BYTES }
 }
 message_type { name: "GraphDebugInfo_FramesByIdEntry"
-  field { name: "key" number: 1 type: TYPE_FIXED64 }
   field { name: "value" number: 2 type_name: "GraphDebugInfo_FileLineCol" }
+  field { name: "key" number: 1 type: TYPE_FIXED64 oneof_index: 0 }
+  oneof_decl { name: "_key" }
 }
 message_type { name: "GraphDebugInfo_TracesByIdEntry"
-  field { name: "key" number: 1 type: TYPE_FIXED64 }
   field { name: "value" number: 2 type_name: "GraphDebugInfo_StackTrace" }
+  field { name: "key" number: 1 type: TYPE_FIXED64 oneof_index: 0 }
+  oneof_decl { name: "_key" }
 }
 message_type { name: "GraphDebugInfo_TracesEntry"
-  field { name: "key" number: 1 type: TYPE_BYTES }
   field { name: "value" number: 2 type_name: "GraphDebugInfo_StackTrace" }
+  field { name: "key" number: 1 type: TYPE_BYTES oneof_index: 0 }
+  oneof_decl { name: "_key" }
 }
 message_type { name: "GraphDebugInfo_NameToTraceIdEntry"
-  field { name: "key" number: 1 type: TYPE_BYTES }
-  field { name: "value" number: 2 type: TYPE_FIXED64 }
+  field { name: "key" number: 1 type: TYPE_BYTES oneof_index: 0 }
+  field { name: "value" number: 2 type: TYPE_FIXED64 oneof_index: 1 }
+  oneof_decl { name: "_key" }
+  oneof_decl { name: "_value" }
 }
 message_type { name: "CollectionDef_NodeList"
   field { name: "value" number: 1 label: LABEL_REPEATED type: TYPE_BYTES }
@@ -367,11 +372,16 @@ message_type { name: "FunctionDef_ControlRetEntry"
   field { name: "value" number: 2 type: TYPE_BYTES }
 }
 message_type { name: "GraphDebugInfo_FileLineCol"
-  field { name: "file_index" number: 1 type: TYPE_INT32 }
-  field { name: "line" number: 2 type: TYPE_INT32 }
-  field { name: "col" number: 3 type: TYPE_INT32 }
-  field { name: "func" number: 4 type: TYPE_BYTES }
-  field { name: "code" number: 5 type: TYPE_BYTES }
+  field { name: "file_index" number: 1 type: TYPE_INT32 oneof_index: 0 }
+  field { name: "line" number: 2 type: TYPE_INT32 oneof_index: 1 }
+  field { name: "col" number: 3 type: TYPE_INT32 oneof_index: 2 }
+  field { name: "func" number: 4 type: TYPE_BYTES oneof_index: 3 }
+  field { name: "code" number: 5 type: TYPE_BYTES oneof_index: 4 }
+  oneof_decl { name: "_file_index" }
+  oneof_decl { name: "_line" }
+  oneof_decl { name: "_col" }
+  oneof_decl { name: "_func" }
+  oneof_decl { name: "_code" }
 }
 message_type { name: "GraphDebugInfo_StackTrace"
   field { name: "file_line_cols" number: 1 label: LABEL_REPEATED type_name: "GraphDebugInfo_FileLineCol" }

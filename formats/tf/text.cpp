@@ -150,6 +150,21 @@ std::optional<std::string> respell_greatest_float(std::string_view text) {
   return respelt;
 }
 
+/// Protobuf prints every NaN as "nan", but reads "-nan" too, which is what x86 makes of 0/0.
+class SignedNanPrinter final : public pb::TextFormat::FastFieldValuePrinter {
+ public:
+  using Generator = pb::TextFormat::BaseTextGenerator;
+
+  void PrintFloat(float value, Generator* out) const override {
+    if (std::isnan(value) && std::signbit(value)) out->PrintLiteral("-");
+    FastFieldValuePrinter::PrintFloat(value, out);
+  }
+  void PrintDouble(double value, Generator* out) const override {
+    if (std::isnan(value) && std::signbit(value)) out->PrintLiteral("-");
+    FastFieldValuePrinter::PrintDouble(value, out);
+  }
+};
+
 void refuse_unknown_fields(std::string_view bytes, const pb::Descriptor& message) {
   for (const Field& field : Fields(bytes)) {
     const pb::FieldDescriptor* const known =
@@ -210,8 +225,10 @@ std::string print_text(const std::string& bytes, Container container) {
     throw Error("cannot write text: the model holds data that is not valid protobuf");
   }
   refuse_unknown_fields(bytes, *message->GetDescriptor());
+  pb::TextFormat::Printer printer;
+  printer.SetDefaultFieldValuePrinter(new SignedNanPrinter);  // Takes ownership.
   std::string text;
-  pb::TextFormat::PrintToString(*message, &text);
+  printer.PrintToString(*message, &text);
   return text;
 }
 

@@ -98,6 +98,26 @@ def test_the_greatest_float_survives_text(tmp_path):
     assert read_message(tmp_path / "out.pb") == text_format.Parse(text, v1.GraphDef())
 
 
+@pytest.mark.parametrize(
+    "text",
+    [
+        """node { name: "c" op: "Custom" attr { key: "t" value {
+          tensor { float_val: [nan, -nan, -0.0] double_val: [nan, -nan, 5e-324] } } } }""",
+        # Debug info is proto2, in which a zero differs from an absent field.
+        """debug_info { files: "f" frames_by_id { key: 0 value { file_index: 0 func: "" } }
+          traces { key: "n" value { file_line_cols { line: 0 } file_line_cols {} } } }""",
+        """library { function { signature { name: "f" }
+          arg_attr { key: 0 value {} } resource_arg_unique_id { key: 0 value: 0 } } }""",
+    ],
+    ids=["signs", "presence", "zero_keys"],
+)
+def test_text_keeps_signs_and_zeros(text, tmp_path):
+    (tmp_path / "in.pbtxt").write_text(text)
+    for source, result in [("in.pbtxt", "out.pb"), ("out.pb", "out.pbtxt")]:
+        regraft("apply", tmp_path / source, "-o", tmp_path / result)
+        assert wire(read_message(tmp_path / result)) == wire(read_message(tmp_path / "in.pbtxt"))
+
+
 def test_dependencies_are_listed():
     source = CASES / "collective-order" / "key_order_cycle" / "input.pbtxt"
     report = json.loads(regraft("analyze", "collective-dependencies", source).stdout)["collectives"]
