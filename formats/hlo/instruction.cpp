@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <array>
 
 #include "formats/hlo/shapes.h"
 
@@ -31,8 +32,12 @@ bool value_goes_on(Scanner scanner) {
   const char c = scanner.adjacent();
   if (c == ',' || c == '}' || c == ')' || c == ']' || c == '%' || scanner.at_end()) return false;
   if (!starts_name(c)) return true;
-  // A stray word on a line of its own is more likely a broken instruction.
-  return scanner.since(start).find('\n') == std::string_view::npos && !at_instruction(scanner);
+  if (at_instruction(scanner)) return false;
+  // At the start of a line, a word that values do not hold is more likely a broken instruction.
+  constexpr std::array kInValues =
+      std::to_array<std::string_view>({"T", "true", "false", "inf", "nan"});
+  return scanner.since(start).find('\n') == std::string_view::npos ||
+         std::ranges::find(kInValues, scanner.word()) != kInValues.end();
 }
 
 /// A mesh has a comma of its own: `mesh['a'=2], device_ids=(1,0) {'a'}`.

@@ -1,3 +1,4 @@
+import re
 from pathlib import Path
 
 import pytest
@@ -8,6 +9,12 @@ from tests.conformance.xla.oracle import Wrong, check_all_to_all
 from tests.support import regraft
 
 CASES = Path(__file__).parent / "cases/all-to-all"
+TOKEN = re.compile(
+    r"""(backend_config|frontend_attributes)=.*  # Blobs, which XLA compares as text.
+    | //.* | /\*.*?\*/ | "(\\.|[^"\\])*" | '[^']*'
+    | <= | -> | [%\w.+-]+[=:]? | [][(){},]""",
+    re.VERBOSE,
+)
 
 
 def read(path):
@@ -53,3 +60,16 @@ def test_the_oracle_rejects_a_copy():
     module = read(CASES / "scheduled.hlo")
     with pytest.raises(Wrong):
         check_all_to_all(module, module, None)
+
+
+@pytest.mark.parametrize(
+    "gap", ["\n", " /* , } ' */ ", ' // "{\r\n'], ids=["line", "block", "rest"]
+)
+@pytest.mark.parametrize("source", sorted(CASES.glob("*.hlo")), ids=lambda path: path.stem)
+def test_line_breaks_and_comments_may_stand_between_tokens(source, gap, tmp_path):
+    text = TOKEN.sub(
+        lambda token: token[0] + ("\n" if "//" in token[0] else gap), source.read_text()
+    )
+    (tmp_path / "in.hlo").write_text(text)
+    decompose(tmp_path / "in.hlo", tmp_path / "out.hlo")
+    check_all_to_all(read(source), read(tmp_path / "out.hlo"), None)
