@@ -15,12 +15,47 @@ namespace {
                           is_short ? "a field runs past the end of its message" : error.what()));
 }
 
+constexpr unsigned kWireTypeBits = 3;
+constexpr unsigned kStartGroup = 3;
+constexpr unsigned kEndGroup = 4;
+
+unsigned wire_type(std::string_view field) {
+  return static_cast<unsigned char>(field.front()) % (1U << kWireTypeBits);
+}
+
+/// TensorFlow has no groups and protozero reads none, but an unknown field may be one.
+Field take_group(std::string_view& rest) {
+  const char* const start = rest.data();
+  Field group;
+  group.number = static_cast<FieldNumber>(take_varint(rest) >> kWireTypeBits);
+  group.wire = Field::Wire::Fixed;  // With no contents, so it is only ever copied whole.
+  for (std::size_t depth = 1; depth > 0;) {
+    if (rest.empty()) throw protozero::end_of_buffer_exception();
+    if (const unsigned type = wire_type(rest); type == kStartGroup || type == kEndGroup) {
+      take_varint(rest);
+      depth = type == kStartGroup ? depth + 1 : depth - 1;
+      continue;
+    }
+    protozero::pbf_reader reader(rest.data(), rest.size());
+    reader.next();
+    reader.skip();
+    rest.remove_prefix(rest.size() - reader.length());
+  }
+  if (group.number == 0) throw protozero::invalid_tag_exception();
+  group.whole = {start, rest.data()};
+  return group;
+}
+
 }  // namespace
 
 Fields::Iterator& Fields::Iterator::operator++() {
   field_ = {};
   if (rest_.empty()) return *this;
   try {
+    if (wire_type(rest_) == kStartGroup) {
+      field_ = take_group(rest_);
+      return *this;
+    }
     protozero::pbf_reader reader(rest_.data(), rest_.size());
     reader.next();
     field_.number = reader.tag();

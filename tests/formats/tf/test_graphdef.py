@@ -134,6 +134,22 @@ def test_line_ends_and_a_byte_order_mark_make_no_difference():
     assert apply("\ufeff" + text.replace("\n", "\r\n")) == apply(text)
 
 
+def test_unknown_fields_of_every_wire_type_survive_an_edit(tmp_path):
+    def field(number, payload):
+        return bytes([number << 3 | 2, len(payload)]) + payload
+
+    plain = b"\xa0\x06\x01" + b"\xa5\x06four" + b"\xa1\x06eighteig" + b"\xa2\x06\x01\x0c"
+    unknown = plain + b"\xa3\x06" + plain + b"\x0b\x0c" + b"\xa4\x06"  # A group in a group.
+    source, result = tmp_path / "in.pb", tmp_path / "out.pb"
+    source.write_bytes(field(1, field(1, b"n") + field(2, b"NoOp") + unknown) + unknown)
+    edit = "match NoOp() as n set n.@device = '/cpu:1'"
+    regraft("apply", "-e", edit, source, "-o", result)
+    edited = field(1, b"n") + field(2, b"NoOp") + field(4, b"/cpu:1") + unknown
+    assert result.read_bytes() == field(1, edited) + unknown
+    source.write_bytes(unknown[:-2])
+    assert "runs past the end" in regraft("apply", source, "-o", result, status=2).stderr
+
+
 def test_an_empty_file_is_an_empty_graph(tmp_path):
     (tmp_path / "in.pb").touch()
     regraft("apply", "-r", "tf/partition", tmp_path / "in.pb", "-o", tmp_path / "out.pbtxt")
