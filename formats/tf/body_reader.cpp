@@ -42,11 +42,13 @@ void BodyReader::read_graph(const Wrapper& wrapper, std::span<const std::string>
   resolve_inputs();
   add_nodes();
 
-  const auto require = [&](std::string_view tensor) {
+  for (const std::string_view tensor : wrapper.mentioned) {
     if (Scanned* const node = find_mentioned(tensor)) node->is_required = true;
-  };
-  std::ranges::for_each(wrapper.mentioned, require);
-  std::ranges::for_each(keep, require);
+  }
+  // These are outputs just as the unused nodes are, so a rule may still erase one.
+  for (const std::string_view tensor : keep) {
+    if (Scanned* const node = find_mentioned(tensor)) node->is_used = false;
+  }
   for (const std::string_view tensor : wrapper.fed) {
     if (const Scanned* const node = find_mentioned(tensor))
       model_.fed.insert(id(node - nodes_.data()));

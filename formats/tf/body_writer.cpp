@@ -18,7 +18,10 @@ std::size_t place_of(const Graph& graph, const Body& body, NodeId node) {
   const NodeId origin = GraphInternals(graph).origin(node);
   const std::size_t first = body.nodes[0].index();
   if (!origin || origin.index() < first) return body.nodes.size();
-  return std::min(origin.index() - first, body.nodes.size());
+  // A root that stays comes first, since new nodes may read it.
+  const bool follows = graph.is_live(origin) && graph.region(origin) == graph.region(node) &&
+                       graph.precedes(origin, node);
+  return std::min(origin.index() - first + (follows ? 1 : 0), body.nodes.size());
 }
 
 std::vector<NodeId> find_new_nodes(const Graph& graph, const Body& body) {
