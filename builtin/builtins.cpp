@@ -13,6 +13,7 @@ void register_all(Registry& registry) {
   register_reductions(registry);
   register_numbers(registry);
   register_strings(registry);
+  register_formatting(registry);
   register_types(registry);
   register_tensors(registry);
   register_nodes(registry);

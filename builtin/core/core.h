@@ -9,6 +9,7 @@ void register_lists(Registry& registry);
 void register_reductions(Registry& registry);
 void register_numbers(Registry& registry);
 void register_strings(Registry& registry);
+void register_formatting(Registry& registry);
 void register_types(Registry& registry);
 void register_tensors(Registry& registry);
 void register_nodes(Registry& registry);

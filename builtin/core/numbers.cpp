@@ -55,6 +55,8 @@ Datum to_float(const Operand& operand) {
   return data.is(Kind::Float) ? data : Datum(data.as_float());
 }
 
+Datum to_bool(const Datum& datum) { return to_datum(truth(datum)); }
+
 Datum absolute(const Operand& operand) {
   const Datum data = operand.data();
   if (is_indefinite(data)) return Datum::unknown();
@@ -102,6 +104,7 @@ auto rounding(RealFunction function) {
 void register_numbers(Registry& registry) {
   registry.function("int(x)", "A number, a text or a one-element tensor as an int.", to_int);
   registry.function("float(x)", "A number, a text or a one-element tensor as a float.", to_float);
+  registry.function("bool(x)", "Whether it counts as true.", to_bool);
   registry.function("abs(x)", "The absolute value.", absolute);
   registry.function("sqrt(x)", "The square root.", real(std::sqrt));
   registry.function("exp(x)", "The exponential.", real(std::exp));

@@ -15,6 +15,9 @@ using Text = const std::string&;
 using OptionalText = const std::optional<std::string>&;
 using Limit = std::optional<std::int64_t>;
 constexpr std::size_t kNowhere = std::string::npos;
+constexpr std::string_view kSmall = "abcdefghijklmnopqrstuvwxyz";
+constexpr std::string_view kCapitals = "ABCDEFGHIJKLMNOPQRSTUVWXYZ";
+constexpr std::string_view kDigits = "0123456789";
 
 /// No limit, or a negative one, allows any number.
 std::size_t allowed(Limit limit) { return limit.value_or(-1) < 0 ? SIZE_MAX : *limit; }
@@ -53,7 +56,12 @@ Datum character_position(std::string_view text, std::size_t byte) {
   return byte == kNowhere ? Datum(-1) : Datum(count_characters(text.substr(0, byte)));
 }
 
-Datum find_first(Text text, Text part) { return character_position(text, find_text(text, part)); }
+Datum find_first(Text text, Text part, Limit start) {
+  if (!start) return character_position(text, find_text(text, part));
+  if (*start > static_cast<std::int64_t>(count_characters(text))) return -1;
+  const std::size_t from = slice(nullptr, text, {}, *start, {}).as_string().size();
+  return character_position(text, find_text(text, part, from));
+}
 
 Datum find_last(Text text, Text part) {
   const std::size_t from_end = find_text(mirror(text), mirror(part));
@@ -93,6 +101,28 @@ std::vector<std::string> split_from_end(Text text, OptionalText separator, Limit
   return parts;
 }
 
+std::vector<std::string> partition(Text text, Text separator) {
+  const std::vector<std::string> parts = split(text, separator, 1);
+  if (parts.size() == 1) return {text, "", ""};
+  return {parts[0], separator, parts[1]};
+}
+
+std::vector<std::string> partition_from_end(Text text, Text separator) {
+  const std::vector<std::string> parts = split_from_end(text, separator, 1);
+  if (parts.size() == 1) return {"", "", text};
+  return {parts[0], separator, parts[1]};
+}
+
+std::vector<std::string> split_lines(Text text) {
+  std::vector<std::string> lines;
+  for (std::size_t begin = 0; begin < text.size();) {
+    const std::size_t end = std::min(text.find_first_of("\r\n", begin), text.size());
+    lines.push_back(text.substr(begin, end - begin));
+    begin = end + (text.compare(end, 2, "\r\n") == 0 ? 2 : 1);
+  }
+  return lines;
+}
+
 Datum join(Text separator, const Sequence& parts) {
   if (!is_known(parts.datum())) return Datum::unknown();
   std::string text;
@@ -124,18 +154,47 @@ auto stripping(bool front, bool back) {
   };
 }
 
-/// Moves the letters that start at `from` to those that start at `to`.
-auto changing_case(char from, char to) {
-  return [from, to](std::string text) {
-    for (char& letter : text) {
-      if (letter >= from && letter <= from + ('z' - 'a')) letter += to - from;
-    }
-    return text;
-  };
+char lowered(char letter) {
+  return kCapitals.find(letter) == kNowhere ? letter : kSmall[letter - 'A'];
+}
+char raised(char letter) {
+  return kSmall.find(letter) == kNowhere ? letter : kCapitals[letter - 'a'];
 }
 
-Datum is_digits(Text text) {
-  return !text.empty() && text.find_first_not_of("0123456789") == kNowhere;
+std::string to_lower(std::string text) {
+  std::ranges::transform(text, text.begin(), lowered);
+  return text;
+}
+
+std::string to_upper(std::string text) {
+  std::ranges::transform(text, text.begin(), raised);
+  return text;
+}
+
+std::string capitalize(Text text) {
+  std::string result = to_lower(text);
+  if (!result.empty()) result[0] = raised(result[0]);
+  return result;
+}
+
+std::string title(std::string text) {
+  bool in_word = false;
+  for (char& letter : text) {
+    letter = in_word ? lowered(letter) : raised(letter);
+    in_word = lowered(letter) != raised(letter);
+  }
+  return text;
+}
+
+bool is_lower(Text text) { return text == to_lower(text) && text != to_upper(text); }
+bool is_upper(Text text) { return text == to_upper(text) && text != to_lower(text); }
+
+auto consisting_of(std::initializer_list<std::string_view> classes) {
+  std::string characters;
+  for (const std::string_view members : classes) characters += members;
+  return [characters](Text text) {
+    return !text.empty() && text.find_first_not_of(characters) == kNowhere;
+  };
 }
 
 }  // namespace
@@ -148,7 +207,7 @@ void register_strings(Registry& registry) {
                     ends_with);
   registry.function(".removeprefix(text, prefix)", "The text without that start.", remove_prefix);
   registry.function(".removesuffix(text, suffix)", "The text without that end.", remove_suffix);
-  registry.function(".find(text, part)", "Where the part first starts, or -1.", find_first);
+  registry.function(".find(text, part, start)", "Where the part first starts, or -1.", find_first);
   registry.function(".rfind(text, part)", "Where the part last starts, or -1.", find_last);
   registry.function(".split(text, sep, maxsplit)", "The parts between separators, or the words.",
                     split);
@@ -160,9 +219,26 @@ void register_strings(Registry& registry) {
                     stripping(true, true));
   registry.function(".lstrip(text, chars)", "As strip, at the start.", stripping(true, false));
   registry.function(".rstrip(text, chars)", "As strip, at the end.", stripping(false, true));
-  registry.function(".lower(text)", "The text in lower case.", changing_case('A', 'a'));
-  registry.function(".upper(text)", "The text in upper case.", changing_case('a', 'A'));
-  registry.function(".isdigit(text)", "Whether it is one or more digits.", is_digits);
+  registry.function(".lower(text)", "The text in lower case.", to_lower);
+  registry.function(".upper(text)", "The text in upper case.", to_upper);
+  registry.function(".isdigit(text)", "Whether it is one or more digits.",
+                    consisting_of({kDigits}));
+  registry.function(".isalpha(text)", "Whether it is one or more letters.",
+                    consisting_of({kSmall, kCapitals}));
+  registry.function(".isalnum(text)", "Whether it is one or more letters or digits.",
+                    consisting_of({kSmall, kCapitals, kDigits}));
+  registry.function(".isspace(text)", "Whether it is white space, and not empty.",
+                    consisting_of({kWhitespace}));
+  registry.function(".islower(text)", "Whether it has letters, all in lower case.", is_lower);
+  registry.function(".isupper(text)", "Whether it has letters, all in upper case.", is_upper);
+  registry.function(".capitalize(text)", "The text with only its first letter in upper case.",
+                    capitalize);
+  registry.function(".title(text)", "The text with each word capitalized.", title);
+  registry.function(".partition(text, sep)",
+                    "What is before the first separator, it, and the rest.", partition);
+  registry.function(".rpartition(text, sep)", "As partition, at the last separator.",
+                    partition_from_end);
+  registry.function(".splitlines(text)", "The lines, without their ends.", split_lines);
 }
 
 }  // namespace regraft::builtin

@@ -4,6 +4,7 @@
 #include "builtin/core/arguments.h"
 #include "builtin/core/core.h"
 #include "engine/comparison.h"
+#include "engine/tensor_datum.h"
 
 namespace regraft::builtin {
 namespace {
@@ -29,7 +30,8 @@ Datum known(const Datum& datum) { return is_known(datum); }
 
 std::vector<Dim> to_dims(const Sequence& sizes) {
   std::vector<Dim> dims(sizes.size());
-  std::ranges::transform(sizes, dims.begin(), &Datum::as_dim);
+  std::ranges::transform(sizes, dims.begin(),
+                         [](const Datum& size) { return unwrap_scalar(size).as_dim(); });
   return dims;
 }
 
