@@ -144,12 +144,15 @@ class Runner final : public Pass {
   void settle(const Step& step) {
     const Ledger::Allowance allowance(ledger_, work());
     auto frozen = state().exchange_frozen(std::nullopt);
-    for (bool changed = true; std::exchange(changed, false);) {
+    bool changed = true;
+    for (std::size_t sweep = 0; std::exchange(changed, false); ++sweep) {
       begin_sweep();
       Worklist worklist(graph(), census_, *step.index, graph().node_limit());
       while (const NodeId node = worklist.next()) {
         if (!offer(step, node)) continue;
         worklist.revisit(committer_.touched(), committer_.released());
+        // Most rules settle in one sweep, and need not pay for this.
+        if (sweep > 0) worklist.revisit_sources(committer_.touched());
         changed = true;
       }
     }

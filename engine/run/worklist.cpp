@@ -7,6 +7,8 @@
 namespace regraft {
 namespace {
 
+constexpr std::size_t kUsesPerChange = 16;
+
 /// Whether few enough uses are left for one more or less to change a condition.
 bool has_few_uses(const Graph& graph, NodeId node) {
   constexpr std::size_t kFew = 4;
@@ -59,7 +61,6 @@ NodeId Worklist::next() {
 }
 
 void Worklist::revisit(const NodeSet& touched, std::span<const NodeId> released) {
-  constexpr std::size_t kUsesPerChange = 16;
   if (waiting_.size() < graph_.node_limit()) waiting_.resize(graph_.node_limit());
   // A change matters to a pattern whose root is as far away as the pattern is deep.
   for (const NodeId node : touched) {
@@ -70,6 +71,24 @@ void Worklist::revisit(const NodeSet& touched, std::span<const NodeId> released)
   for (const NodeId node : released) {
     budget_ = kUsesPerChange;
     revisit(node, has_few_uses(graph_, node) ? index_.depth() : 0);
+  }
+}
+
+void Worklist::revisit_sources(const NodeSet& touched) {
+  std::vector<NodeId> sources;
+  for (const NodeId node : touched) {
+    if (!graph_.is_live(node)) continue;
+    sources.clear();
+    for (const UseId use : graph_.operands(node)) {
+      if (sources.size() == kUsesPerChange) break;
+      if (graph_.value(use)) sources.push_back(graph_.producer(graph_.value(use)));
+    }
+    for (const ControlId edge : graph_.control_inputs(node)) {
+      if (sources.size() == kUsesPerChange) break;
+      sources.push_back(graph_.source(edge));
+    }
+    budget_ = kUsesPerChange;
+    for (const NodeId source : sources) revisit(source, 1);
   }
 }
 

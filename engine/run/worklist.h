@@ -40,6 +40,9 @@ class Worklist {
   /// Absent at the end. Gives only live nodes that some rule could match.
   NodeId next();
   void revisit(const NodeSet& touched, std::span<const NodeId> released);
+  /// Also revisits what the touched nodes read or wait for. A change that spreads against the edges
+  /// would otherwise take a sweep for each step.
+  void revisit_sources(const NodeSet& touched);
 
  private:
   void revisit(NodeId node, std::size_t levels);
