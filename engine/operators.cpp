@@ -69,7 +69,7 @@ Datum tensor_operation(Operator op, const Datum& a, const Datum& b) {
   return is_arithmetic(op) ? Datum(result) : unwrap_scalar(result);
 }
 
-/// In arithmetic, a constant of the graph stands for its tensor.
+/// In arithmetic and in orderings, a constant of the graph stands for its tensor.
 Datum constant_operand(const Graph& graph, Operator op, const Datum& datum) {
   if (!is_endpoint(datum)) return datum;
   const ValueId value = datum.is(Kind::Node) ? graph.output(datum.as_node()) : datum.as_value();
@@ -112,6 +112,9 @@ Datum equality(const Graph* graph, Operator op, const Datum& a, const Datum& b) 
 }
 
 Datum ordering(const Graph* graph, Operator op, const Datum& a, const Datum& b) {
+  if (is_endpoint(a) || is_endpoint(b)) {
+    return ordering(graph, op, constant_operand(*graph, op, a), constant_operand(*graph, op, b));
+  }
   if (a.is(Kind::Tensor) || b.is(Kind::Tensor)) return tensor_operation(op, a, b);
   const auto order = compare(graph, a, b);
   return order ? Datum(satisfies(op, *order)) : Datum::unknown();

@@ -74,10 +74,11 @@ class ArgumentBinder {
         takes_rest_(!parameters.empty() && parameters.back().rest),
         parameters_(parameters.first(parameters.size() - (takes_rest_ ? 1 : 0))) {}
 
-  std::vector<Expr> bind(std::vector<Expr> arguments) && {
+  std::vector<Expr> bind(std::vector<Expr> arguments, std::span<const Expr> defaults) && {
     const std::size_t errors = context_.diagnostics().error_count();
     for (Expr& argument : arguments) add(std::move(argument));
     if (!spliced_ && errors == context_.diagnostics().error_count()) check();
+    if (!spliced_) fill_in(defaults);
     std::vector<Expr> ordered;
     ordered.reserve(bound_.size());
     for (std::optional<Expr>& argument : bound_) {
@@ -120,6 +121,13 @@ class ArgumentBinder {
     } else {
       bound_.resize(std::max(bound_.size(), position + 1));
       bound_[position] = std::move(keyword.operands[0]);
+    }
+  }
+
+  void fill_in(std::span<const Expr> defaults) {
+    bound_.resize(std::max(bound_.size(), defaults.size()));
+    for (std::size_t i = 0; i < defaults.size(); ++i) {
+      if (!is_given(i)) bound_[i] = defaults[i];
     }
   }
 
@@ -174,8 +182,8 @@ const detail::Builtin* find_builtin(const Context& context, const Syntax& name, 
 
 std::vector<Expr> bind_arguments(const Context& context, const Syntax& call,
                                  std::string_view signature, std::span<const Parameter> parameters,
-                                 std::vector<Expr> arguments) {
-  return ArgumentBinder(context, call, signature, parameters).bind(std::move(arguments));
+                                 std::vector<Expr> arguments, std::span<const Expr> defaults) {
+  return ArgumentBinder(context, call, signature, parameters).bind(std::move(arguments), defaults);
 }
 
 }  // namespace regraft::dsl

@@ -21,6 +21,6 @@ const detail::Builtin* find_builtin(const Context& context, const Syntax& name, 
 std::vector<Expr> bind_arguments(const Context& context, const Syntax& call,
                                  std::string_view signature,
                                  std::span<const detail::Parameter> parameters,
-                                 std::vector<Expr> arguments);
+                                 std::vector<Expr> arguments, std::span<const Expr> defaults = {});
 
 }  // namespace regraft::dsl

@@ -75,15 +75,20 @@ Expr ExpressionLowerer::function_call(const Syntax& term, const Definition& defi
   if (constant_ && context_.diagnostics().error_count() != 0) return stand_in(term);
   std::vector<detail::Parameter> parameters;
   std::vector<std::string_view> names;
+  std::vector<Expr> defaults;
   for (const Syntax& parameter : definition.syntax()[1].children) {
-    parameters.push_back({.name = parameter.text});
-    names.emplace_back(parameter.text);
+    const bool has_default = parameter.is(Kind::Keyword);
+    names.emplace_back(parameter_name(parameter).text);
+    parameters.push_back({.name = parameter_name(parameter).text, .optional = has_default});
+    defaults.push_back(has_default ? parameter_default(context_.at(definition), parameter)
+                                   : Expr());
   }
   const std::string signature = fmt::format("{}({})", definition.name(), fmt::join(names, ", "));
-  return {.kind = Expr::Kind::Call,
-          .operands = bind_arguments(context_, term, signature, parameters, arguments(term)),
-          .function = definition.function,
-          .span = term.span};
+  return {
+      .kind = Expr::Kind::Call,
+      .operands = bind_arguments(context_, term, signature, parameters, arguments(term), defaults),
+      .function = definition.function,
+      .span = term.span};
 }
 
 Expr ExpressionLowerer::builtin_call(const Syntax& term, const detail::Builtin* builtin,

@@ -5,11 +5,14 @@
 #include <algorithm>
 #include <array>
 #include <unordered_set>
+#include <utility>
 
 #include "dsl/check/builtin_calls.h"
 #include "dsl/check/op_calls.h"
 #include "dsl/lower/literals.h"
 #include "engine/runner.h"
+#include "engine/starred.h"
+#include "regraft/plugin.h"
 
 namespace regraft::dsl {
 namespace {
@@ -52,7 +55,9 @@ Expr ExpressionLowerer::lower(const Syntax& term) {
     case Kind::List: return list(term);
     case Kind::Comprehension: return comprehension(term);
     case Kind::Unary: return unary(term);
-    case Kind::Binary: return operation(Expr::Kind::Binary, term);
+    case Kind::Binary:
+      return term[1].text == "!" || term[1].text == ":" ? formatted(term)
+                                                        : operation(Expr::Kind::Binary, term);
     case Kind::Compare: return operation(Expr::Kind::Compare, term);
     case Kind::And: return compose(Expr::Kind::And, term, term.children);
     case Kind::Or: return compose(Expr::Kind::Or, term, term.children);
@@ -182,6 +187,17 @@ Expr ExpressionLowerer::operation(Expr::Kind kind, const Syntax& term) {
   return expr;
 }
 
+// `{x!r}`, `{x!s}` and `{x:spec}` in an f-string, which no function of the file can hide.
+Expr ExpressionLowerer::formatted(const Syntax& term) {
+  const bool has_spec = term[1].text == ":";
+  const std::string_view function = has_spec ? "format" : term[2].text == "r" ? "repr" : "str";
+  Expr expr = compose(Expr::Kind::Builtin, term, term.from(0).first(1));
+  if (has_spec) expr.operands.push_back(lower(term[2]));
+  expr.builtin = context_.builtins().find(function);
+  if (expr.builtin != nullptr) return expr;
+  return refuse(term, fmt::format("this needs the function '{}'", function));
+}
+
 Expr ExpressionLowerer::subscript(const Syntax& term) {
   Expr sequence = lower(term[0]);
   const bool of_dtype = is_literal(sequence) && sequence.value.is(Datum::Kind::DType);
@@ -209,8 +225,17 @@ Expr ExpressionLowerer::tensor_type(const Syntax& term, Expr dtype) {
 Target ExpressionLowerer::bind(const Syntax& target, bool local) {
   Target bound{.span = target.span};
   if (target.is(Kind::List)) {
-    for (const Syntax& part : target.children) bound.parts.push_back(bind(part, local));
+    for (const Syntax& part : target.children) {
+      if (part.is(Kind::Splice)) {
+        if (starred_part(bound)) context_.error(part, "only one name can have a '*'");
+        set_starred_part(bound, bound.parts.size());
+      }
+      bound.parts.push_back(bind(part.is(Kind::Splice) ? part[0] : part, local));
+    }
     if (bound.parts.empty()) context_.error(target, "expected a name");
+  } else if (target.is(Kind::Splice)) {
+    context_.error(target, "a name with '*' must be one of several, as in 'first, *rest'");
+    return bind(target[0], local);
   } else if (target.text == "_") {
     bound.slot = scope_.add_hidden();
   } else {
@@ -228,6 +253,14 @@ std::optional<Datum> ExpressionLowerer::constant(const Context& context, const S
   const Expr expr = lowerer.lower(term);
   if (context.diagnostics().error_count() != errors) return std::nullopt;
   return evaluate(context, expr, scope);
+}
+
+Expr ExpressionLowerer::parameter_default(const Context& context, const Syntax& parameter) {
+  // Calling a `fn` here could lead back to this very default.
+  const bool has_functions = std::exchange(context.workspace().has_functions, false);
+  std::optional<Datum> value = constant(context, parameter[1]);
+  context.workspace().has_functions = has_functions;
+  return value ? literal(parameter[1], std::move(*value)) : stand_in(parameter[1]);
 }
 
 List ExpressionLowerer::constant_arguments(const Context& context, const Syntax& call,
@@ -256,10 +289,20 @@ bool check_variable_name(const Context& context, const Syntax& name) {
   return !is_op_name(name.text);
 }
 
+const Syntax& parameter_name(const Syntax& parameter) {
+  return parameter.is(Kind::Keyword) ? parameter[0] : parameter;
+}
+
 void check_parameters(const Context& context, const Syntax& parameters) {
   std::unordered_set<std::string_view> seen;
-  for (const Syntax& parameter : parameters.children) {
+  bool after_default = false;
+  for (const Syntax& declared : parameters.children) {
+    const Syntax& parameter = parameter_name(declared);
     check_variable_name(context, parameter);
+    if (std::exchange(after_default, declared.is(Kind::Keyword)) && !after_default) {
+      context.error(parameter, fmt::format("'{}' needs a default, since the one before it has one",
+                                           parameter.text));
+    }
     if (parameter.text != "_" && !seen.insert(parameter.text).second) {
       context.error(parameter, fmt::format("two parameters are called '{}'", parameter.text));
     }
@@ -281,7 +324,10 @@ void lower_functions(const Context& context) {
     const Syntax& syntax = definition.syntax();
     check_parameters(context, syntax[1]);
     Scope scope;
-    for (const Syntax& parameter : syntax[1].children) scope.bind_local(parameter.text);
+    for (const Syntax& parameter : syntax[1].children) {
+      scope.bind_local(parameter_name(parameter).text);
+      if (parameter.is(Kind::Keyword)) ExpressionLowerer::parameter_default(context, parameter);
+    }
     definition.function->body = ExpressionLowerer(context, scope).lower(syntax[2]);
     definition.function->slot_count = scope.size();
   }

@@ -24,6 +24,8 @@ class ExpressionLowerer {
 
   /// The value of a term that needs no variable and no graph. Nothing after an error.
   static std::optional<Datum> constant(const Context& context, const Syntax& term);
+  /// The default of a function's parameter, as a literal.
+  static Expr parameter_default(const Context& context, const Syntax& parameter);
   /// The arguments of a builtin, which must all be such constants.
   static List constant_arguments(const Context& context, const Syntax& call,
                                  const detail::Builtin& builtin);
@@ -41,6 +43,7 @@ class ExpressionLowerer {
   Expr comprehension(const Syntax& term);
   Expr unary(const Syntax& term);
   Expr operation(Expr::Kind kind, const Syntax& term);
+  Expr formatted(const Syntax& term);
   Expr subscript(const Syntax& term);
   Expr tensor_type(const Syntax& term, Expr dtype);
 
@@ -62,6 +65,9 @@ Expr stand_in(const Syntax& term);
 
 /// Reports, and gives false for, a name that no variable may have.
 bool check_variable_name(const Context& context, const Syntax& name);
+
+/// The Name of a parameter, which is a Keyword if it has a default.
+const Syntax& parameter_name(const Syntax& parameter);
 
 /// Reports those of a function's or a pattern's parameters that are misnamed or repeated.
 void check_parameters(const Context& context, const Syntax& parameters);

@@ -19,9 +19,12 @@ using Kind = Syntax::Kind;
 /// What a pattern is matched against.
 enum class Subject : std::uint8_t {
   Value,
-  Data,    ///< An attribute, a tensor or an index.
+  Data,    ///< An attribute or a tensor.
+  Number,  ///< An attribute that is declared to hold numbers, or an index.
   Either,  ///< The body of a named pattern that is checked by itself.
 };
+
+bool is_data(Subject subject) { return subject == Subject::Data || subject == Subject::Number; }
 
 /// The rule's own text, or one use of a named pattern.
 struct Frame {
@@ -66,6 +69,14 @@ Pattern named(Pattern part, Slot slot, const Span& span) {
   return pattern;
 }
 
+/// An element type beyond `bool` and the usual numbers, such as `token` or `i2`: a likely name for
+/// a variable in a rule whose author has never met the type.
+bool is_rare_dtype(std::string_view word) {
+  constexpr int kByte = 8;
+  const std::optional<DType> dtype = find_dtype(word);
+  return dtype && (*dtype > DType::F64 || bit_width(*dtype) < kByte);
+}
+
 class PatternLowerer {
  public:
   explicit PatternLowerer(Scope& scope) : scope_(scope) {}
@@ -93,9 +104,8 @@ class PatternLowerer {
       case Kind::List: return list(frame, term, subject);
       case Kind::Call: return call(frame, term, subject);
       case Kind::Subscript:
-        return subject == Subject::Data || is_constant(frame, term[0])
-                   ? computed(frame, term, subject)
-                   : output(frame, term);
+        return is_data(subject) || is_constant(frame, term[0]) ? computed(frame, term, subject)
+                                                               : output(frame, term);
       case Kind::QualifiedName: return refuse_bare_op(frame, term);
       case Kind::Or: return refuse(frame, term, "write '|' between alternative patterns");
       case Kind::Splice:
@@ -134,10 +144,10 @@ class PatternLowerer {
            named_value(frame.context, term).has_value();
   }
 
-  /// No operand is an element type, so there `token` and `resource` are names like any other.
+  /// No operand or number is an element type, so there the rare ones are names like any other.
   bool is_free_for_a_value(const Frame& frame, const Syntax& name) const {
     return !is_constant(frame, name) ||
-           (find_dtype(name.text) && frame.context.find(Space::Param, name) == nullptr);
+           (is_rare_dtype(name.text) && frame.context.find(Space::Param, name) == nullptr);
   }
 
   Slot slot_of(Frame& frame, const Syntax& variable) {
@@ -194,6 +204,10 @@ class PatternLowerer {
     if (subject == Subject::Value && value.is(Datum::Kind::Type)) {
       return refuse(frame, term, "a type cannot match an operand; compare type(x) in a 'where'");
     }
+    if (subject == Subject::Value && value.is(Datum::Kind::DType)) {
+      frame.context.diagnostics().warning(
+          term.span, "an element type never matches an operand; compare dtype(x) in a 'where'");
+    }
     return {.kind = Pattern::Kind::Equal, .value = std::move(value), .span = term.span};
   }
 
@@ -242,10 +256,10 @@ class PatternLowerer {
     List values;
     for (const Syntax& child : term.children) {
       const Pattern& part = pattern.parts.emplace_back(
-          element(frame, child, subject == Subject::Data ? Subject::Data : Subject::Either));
+          element(frame, child, is_data(subject) ? subject : Subject::Either));
       if (part.kind == Pattern::Kind::Equal) values.push_back(part.value);
     }
-    if (subject != Subject::Data || values.size() != term.size()) return pattern;
+    if (!is_data(subject) || values.size() != term.size()) return pattern;
     return {.kind = Pattern::Kind::Equal, .value = std::move(values), .span = term.span};
   }
 
@@ -254,7 +268,7 @@ class PatternLowerer {
     if (term.size() != 2 || term[1].is(Kind::Slice)) {
       return refuse(frame, term, "expected the index of one output");
     }
-    pattern.parts.push_back(lower(frame, term[1], Subject::Data));
+    pattern.parts.push_back(lower(frame, term[1], Subject::Number));
     return pattern;
   }
 
@@ -353,10 +367,22 @@ class PatternLowerer {
     return pattern;
   }
 
-  Pattern keyword(Frame& frame, const Syntax& argument) {
+  static bool holds_numbers(const Context& context, const Syntax& op, const Syntax& label) {
+    const auto& table = context.workspace().ops;
+    if (table == nullptr || label.is(Kind::Property)) return false;
+    return std::ranges::any_of(table->versions(Symbol(op.text)), [&](const OpInfo& version) {
+      const AttributeInfo* const attribute = version.find_attribute(Symbol(label.text));
+      return attribute != nullptr && (attribute->kind.str().starts_with("int") ||
+                                      attribute->kind.str().starts_with("float"));
+    });
+  }
+
+  Pattern keyword(Frame& frame, const Syntax& op, const Syntax& argument) {
     const Syntax& label = argument[0];
+    const Subject subject =
+        holds_numbers(frame.context, op, label) ? Subject::Number : Subject::Data;
     Pattern pattern =
-        wrap(Pattern::Kind::Keyword, argument.span, lower(frame, argument[1], Subject::Data));
+        wrap(Pattern::Kind::Keyword, argument.span, lower(frame, argument[1], subject));
     if (label.is(Kind::Property)) {
       pattern.property = lower_property(frame.context, label);
     } else {
@@ -366,7 +392,7 @@ class PatternLowerer {
   }
 
   Pattern op(Frame& frame, const Syntax& term, Subject subject) {
-    if (subject == Subject::Data) {
+    if (is_data(subject)) {
       frame.context.error(term[0], "an op can only match an operand, and this is none");
     }
     check_argument_order(frame.context, term);
@@ -377,7 +403,7 @@ class PatternLowerer {
     std::optional<Pattern> rest;
     for (const Syntax& argument : term.from(1)) {
       if (argument.is(Kind::Keyword)) {
-        pattern.parts.push_back(keyword(frame, argument));
+        pattern.parts.push_back(keyword(frame, term[0], argument));
       } else if (argument.is(Kind::KeywordSplice)) {
         if (rest) frame.context.error(argument, "a pattern can have only one '**'");
         rest = Pattern{.kind = Pattern::Kind::KeywordRest,
@@ -423,6 +449,10 @@ void check_named_patterns(const Context& context) {
     if (!syntax.is(Kind::Pattern)) continue;
     check_parameters(context, syntax[1]);
     for (const Syntax& parameter : syntax[1].children) {
+      if (parameter.is(Kind::Keyword)) {
+        context.error(parameter, "only a function's parameter can have a default");
+        continue;
+      }
       if (syntax[2].count_mentions(parameter.text) != 0) continue;
       context.error(
           parameter,

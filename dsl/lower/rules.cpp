@@ -14,21 +14,13 @@ namespace {
 
 using Kind = Syntax::Kind;
 
-/// Whether every way to match the pattern passes through a value in one of the first `bound` slots.
-/// The engine finds a further match by walking from such a value.
+/// Whether the pattern names one of the first `bound` slots.
 bool is_tied(const Pattern& pattern, Slot bound) {
-  const auto tied = [bound](const Pattern& part) { return is_tied(part, bound); };
-  switch (pattern.kind) {
-    case Pattern::Kind::Bind: return pattern.slot < bound;
-    case Pattern::Kind::As: return pattern.slot < bound || tied(pattern.parts[0]);
-    case Pattern::Kind::Alternatives:
-      return !pattern.parts.empty() && std::ranges::all_of(pattern.parts, tied);
-    case Pattern::Kind::Output: return tied(pattern.parts[0]);
-    case Pattern::Kind::Op:
-    case Pattern::Kind::Optional:
-    case Pattern::Kind::Run: return std::ranges::any_of(pattern.parts, tied);
-    default: return false;
-  }
+  const bool has_slot = pattern.kind == Pattern::Kind::Bind || pattern.kind == Pattern::Kind::As ||
+                        pattern.kind == Pattern::Kind::KeywordRest;
+  return (has_slot && pattern.slot < bound) ||
+         std::ranges::any_of(pattern.parts,
+                             [bound](const Pattern& part) { return is_tied(part, bound); });
 }
 
 class RuleLowerer {
@@ -80,9 +72,7 @@ class RuleLowerer {
     Pattern pattern = lower_pattern(context_, scope_, syntax[0]);
     const bool further = std::exchange(matched_, true);
     if (further && errors == context_.diagnostics().error_count() && !is_tied(pattern, bound)) {
-      context_.error(syntax[0],
-                     "this match is not tied to the others; in each of its alternatives, an "
-                     "operand or a node must have a name that an earlier clause binds");
+      context_.error(syntax[0], "this match must share a name with an earlier clause");
     }
     return {.kind = Clause::Kind::Match, .pattern = std::move(pattern), .span = syntax.span};
   }

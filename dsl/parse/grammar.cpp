@@ -35,6 +35,7 @@ const x3::rule<class Word> word;
 const x3::rule<class Name> name;
 const x3::rule<class Number> number;
 const x3::rule<class String> string;
+const x3::rule<class FormatField> format_field;
 const x3::rule<class Strings> strings;
 const x3::rule<class QualifiedName> qualified_name;
 const x3::rule<class Label> label;
@@ -51,6 +52,7 @@ const x3::rule<class Chain> chain;
 const x3::rule<class Term> term;
 const x3::rule<class Block> block;
 const x3::rule<class IfClause> if_clause;
+const x3::rule<class Branches> branches;
 const x3::rule<class Clause> clause;
 const x3::rule<class Expectation> expectation;
 const x3::rule<class TestClause> test_clause;
@@ -92,7 +94,16 @@ const auto string_def = spanned(
     token(quoted(decoded(string_body, false)) | ('r' >> quoted(leaf(Kind::String, string_body)))));
 
 const auto format_text = +in_string(lit("{{") | "}}" | escape | (char_ - '{' - '}' - '\\'));
-const auto format_field = '{' >> must(term, "an expression") >> must(sign('}'), "'}'");
+// A field's `!r` and `:spec` are Binary operators, the loosest there are.
+const auto conversion = token(leaf(Kind::Operator, lit('!'))) >>
+                        must(leaf(Kind::String, lit('r') | 's'), "'r' or 's'");
+const auto specifier = token(leaf(Kind::Operator, lit(':'))) >>
+                       nested(node(Kind::Format,
+                                   *(decoded(+in_string(char_ - '{' - '}' - '\\'), false) |
+                                     format_field)));
+const auto format_field_def = '{' >> must(term, "an expression") >>
+                              -suffix(Kind::Binary, conversion) >>
+                              -suffix(Kind::Binary, specifier) >> must(sign('}'), "'}'");
 const auto format_string =
     node(Kind::Format, token('f' >> quoted(*(decoded(format_text, true) | format_field))));
 const auto strings_def = (string | format_string) >>
@@ -114,7 +125,7 @@ const auto a_value = must(equals, "'='") >> an_expression;
 const auto close_round = must(sign(')'), "',' or ')'");
 const auto close_square = must(sign(']'), "',' or ']'");
 
-const auto target_def = (!keyword("in") >> name) |
+const auto target_def = (!keyword("in") >> name) | node(Kind::Splice, sign('*') >> a_name) |
                         nested(spanned(sign('(') >> targets >> close_round) |
                                node(Kind::List, sign('[') >> listed(target) >> close_square));
 const auto targets_def = must(target, "a name") >> -suffix(Kind::List, sign(',') >> listed(target));
@@ -179,9 +190,11 @@ const auto open_block = must(sign('{'), "'{'");
 const auto block_def = nested(
     node(Kind::Block, open_block >> *clause >> must(sign('}'), "a clause or '}'", kClauses)));
 
-const auto if_clause_def =
-    node(Kind::If, keyword("if") >> must(term, "a condition") >> block >>
-                       -(keyword("else") >> (nested(node(Kind::Block, if_clause)) | block)));
+const auto if_clause_def = spanned(keyword("if") >> branches);
+const auto branches_def =
+    node(Kind::If, must(term, "a condition") >> block >>
+                       -((keyword("elif") >> nested(node(Kind::Block, branches))) |
+                         (keyword("else") >> (nested(node(Kind::Block, if_clause)) | block))));
 const auto let_clause = node(Kind::Let, keyword("let") >> targets >> a_value);
 const auto clause_def =
     node(Kind::Match, keyword("match") >> a_pattern) |
@@ -239,8 +252,9 @@ const auto op_def =
 
 // Declarations.
 
+const auto parameter = name >> -suffix(Kind::Keyword, equals >> an_expression);
 const auto head_def = a_name >>
-                      node(Kind::List, must(sign('('), "'('") >> listed(name) >> close_round);
+                      node(Kind::List, must(sign('('), "'('") >> listed(parameter) >> close_round);
 
 const auto declaration_def =
     node(Kind::Rule, keyword("rule") >> a_name >> block) |
@@ -253,10 +267,10 @@ const auto declaration_def =
                            -(keyword("as") >> a_name)) |
     node(Kind::Dialect, keyword("dialect") >> a_name);
 
-BOOST_SPIRIT_DEFINE(word, name, number, string, strings, qualified_name, label, target, targets,
-                    element, generators, argument, index, primary, operand, infix, chain, term,
-                    block, if_clause, clause, expectation, test_clause, ports, op_part, op, head,
-                    declaration)
+BOOST_SPIRIT_DEFINE(word, name, number, string, format_field, strings, qualified_name, label,
+                    target, targets, element, generators, argument, index, primary, operand, infix,
+                    chain, term, block, if_clause, branches, clause, expectation, test_clause,
+                    ports, op_part, op, head, declaration)
 
 void run(const auto& parser, TreeBuilder& builder, Cursor& at) {
   x3::parse(at, builder.end(), x3::with<TreeBuilder>(builder)[parser]);

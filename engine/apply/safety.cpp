@@ -43,6 +43,11 @@ void check_control_inputs_are_kept(const Application& application) {
     old_nodes.push_back(graph.producer(replacement.old_value));
     new_nodes.push_back(graph.producer(replacement.new_value));
   });
+  application.edits().each<edit::ReplaceUse>([&](const edit::ReplaceUse& replacement) {
+    if (!graph.value(replacement.use)) return;
+    old_nodes.push_back(graph.producer(graph.value(replacement.use)));
+    new_nodes.push_back(graph.producer(replacement.new_value));
+  });
   application.edits().each<edit::Heir>([&](const edit::Heir& heir) {
     old_nodes.push_back(application.root());
     new_nodes.push_back(heir.node);

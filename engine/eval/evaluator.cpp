@@ -8,6 +8,8 @@
 #include "engine/eval/op_call.h"
 #include "engine/runner.h"
 #include "engine/scoped.h"
+#include "engine/starred.h"
+#include "engine/tensor_datum.h"
 
 namespace regraft {
 namespace {
@@ -25,6 +27,14 @@ std::size_t weight(const Datum& datum) {
   return 0;
 }
 
+/// Stands for a builtin's time on a tensor. It is capped, since a builtin may only pass on a huge
+/// weight that lies in a file.
+std::size_t tensor_weight(const Datum& datum) {
+  constexpr std::size_t kMost = limits::kSteps / 100;
+  if (!datum.is(Datum::Kind::Tensor)) return 0;
+  return std::min(datum.as_tensor().size() / kElementsPerStep, kMost);
+}
+
 void check_arity(std::string_view name, std::size_t least, std::size_t most, std::size_t given) {
   if (given >= least && given <= most) return;
   const std::string_view bound = least == most ? "" : given < least ? "at least " : "at most ";
@@ -32,9 +42,34 @@ void check_arity(std::string_view name, std::size_t least, std::size_t most, std
                           given < least ? least : most, given));
 }
 
+Dim written_dim(const Datum& datum) {
+  const Datum dim = unwrap_scalar(datum);
+  if (dim.is(Datum::Kind::Int) && dim.as_int() < 0) {
+    throw Error("a dim cannot be negative; write None for an unknown one");
+  }
+  return dim.as_dim();
+}
+
 void clear(const Target& target, std::span<Datum> frame) {
   if (target.parts.empty()) frame[target.slot] = Datum();
   for (const Target& part : target.parts) clear(part, frame);
+}
+
+/// The elements, with those that a `*rest` among the target's parts takes made into one list.
+Datum gather_starred(const Target& target, Datum elements) {
+  const std::optional<std::size_t> starred = starred_part(target);
+  if (!starred || elements.is_unknown()) return elements;
+  const List& all = elements.as_list();
+  const std::size_t singles = target.parts.size() - 1;
+  if (all.size() < singles) {
+    throw Error(
+        fmt::format("expected at least {} elements to unpack, found {}", singles, all.size()));
+  }
+  const std::span<const Datum> run = std::span(all).subspan(*starred, all.size() - singles);
+  List pieces(all.data(), run.data());
+  pieces.emplace_back(List(run.begin(), run.end()));
+  pieces.insert(pieces.end(), run.data() + run.size(), all.data() + all.size());
+  return pieces;
 }
 
 /// Empties a comprehension's slots when it ends. They are not on the matcher's trail, and the next
@@ -115,7 +150,13 @@ Datum Evaluator::compute(const Expr& expr) {
   switch (expr.kind) {
     case Kind::List: return list(expr);
     case Kind::Format: return charged(format(expr));
-    case Kind::Negate: return negate(operand(0));
+    case Kind::Negate: {
+      const Datum value = operand(0);
+      const bool is_endpoint = value.is(Datum::Kind::Value) || value.is(Datum::Kind::Node);
+      Datum result = negate(is_endpoint ? Datum(detail::to_tensor(caller_, value)) : value);
+      charge(tensor_weight(result), expr.span);
+      return result;
+    }
     case Kind::Not: {
       const Truth value = truth(operand(0));
       return value == Truth::Unknown ? Datum::unknown() : Datum(value == Truth::False);
@@ -138,6 +179,9 @@ Datum Evaluator::compute(const Expr& expr) {
     }
     case Kind::Index: {
       const Datum sequence = operand(0);
+      if (sequence.is(Datum::Kind::DType)) {
+        return Type::tensor(sequence.as_dtype(), std::vector{written_dim(operand(1))});
+      }
       if (sequence.is(Datum::Kind::String)) charge(weight(sequence), expr.span);
       return subscript(graph_, sequence, operand(1));
     }
@@ -228,13 +272,19 @@ Datum Evaluator::compare(const Expr& expr) {
 Datum Evaluator::tensor_type(const Expr& expr) {
   Arguments parts;
   if (!append_all(expr.operands, parts) || parts[0].is_unknown()) return Datum::unknown();
+  // `c[i, j]` is spelt like a type, and only the value tells them apart.
+  if (parts[0].is(Datum::Kind::Tensor)) {
+    Datum element = parts[0];
+    for (std::size_t i = 1; i < parts.size(); ++i) {
+      if (parts[i].is(Datum::Kind::List)) throw Error("one of several indices cannot be a list");
+      element = subscript(graph_, element, parts[i]);
+    }
+    return element;
+  }
   std::vector<Dim> dims;
   dims.reserve(parts.size());
   for (std::size_t i = 1; i < parts.size(); ++i) {
-    if (parts[i].is(Datum::Kind::Int) && parts[i].as_int() < 0) {
-      throw Error("a dim cannot be negative; write None for an unknown one");
-    }
-    dims.push_back(parts[i].as_dim());
+    dims.push_back(written_dim(parts[i]));
   }
   return Type::tensor(parts[0].as_dtype(), dims);
 }
@@ -258,7 +308,9 @@ Datum Evaluator::attribute(const Expr& expr) {
 void Evaluator::unpack(const Target& target, const Datum& value,
                        Callback<void(Slot, const Datum&)> store) {
   if (target.parts.empty()) return store(target.slot, value);
-  const Datum pieces = at_place(target.span, [&] { return elements(graph_, value); });
+  const Datum pieces =
+      at_place(target.span, [&] { return gather_starred(target, elements(graph_, value)); });
+  if (starred_part(target)) charge(weight(value), target.span);
   if (!pieces.is_unknown() && pieces.as_list().size() != target.parts.size()) {
     throw SourceError(target.span, fmt::format("expected {} elements to unpack, found {}",
                                                target.parts.size(), pieces.as_list().size()));
@@ -328,7 +380,16 @@ Datum Evaluator::call_builtin(const Expr& expr) {
   std::size_t work = 0;
   for (const Datum& argument : arguments) work += weight(argument);
   if (work > 0 && builtin.name != "len") charge(work, expr.span);
-  return builtin.call(caller_, {arguments.data(), arguments.size()});
+  Datum result = builtin.call(caller_, {arguments.data(), arguments.size()});
+
+  // Work on tensors counts only within the attempt: that a model's weights are large is no sign
+  // that its rules never settle.
+  std::size_t tensor_work = tensor_weight(result);
+  for (std::size_t i = 0; i < std::min(arguments.size(), parameters.size()); ++i) {
+    if (parameters[i].kind != Datum::Kind::Type) tensor_work += tensor_weight(arguments[i]);
+  }
+  step_limit_ -= std::min(step_limit_, tensor_work);
+  return result;
 }
 
 Datum Evaluator::call_op(const Expr& expr) {

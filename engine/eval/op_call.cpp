@@ -67,6 +67,7 @@ void OpCall::set(Symbol attribute, Datum value) {
                            spec_.op.str()));
   }
   assign(spec_.attributes, attribute, std::move(value));
+  std::erase(offered_, attribute);
 }
 
 void OpCall::set(Property property, const Datum& value) {
@@ -93,8 +94,45 @@ void OpCall::offer_attributes(const Datum& attributes) {
     throw Skip(fmt::format("the attributes of the new {} are unknown", spec_.op.str()));
   }
   for (const auto& [name, value] : attributes.as_dict()) {
-    if (find(spec_.attributes, name) == nullptr) set(name, value);
+    if (find(spec_.attributes, name) != nullptr) continue;
+    set(name, value);
+    offered_.push_back(name);
   }
+}
+
+// Attributes that count another node's operands, or give their types, yield to this one's.
+void OpCall::drop_stale_offers() {
+  const Graph& graph = rewriter_.graph();
+  const OpInfo* const op = GraphInternals(graph).op_info(spec_.op);
+  if (offered_.empty() || op == nullptr) return;
+  const std::size_t count = spec_.operands.size();
+  if (std::ranges::count(op->operands, true, &Port::variadic) == 1) {
+    const Port& run = *std::ranges::find(op->operands, true, &Port::variadic);
+    const std::size_t singles = op->operands.size() - 1;
+    const Datum* const types = find(spec_.attributes, run.type_variable);
+    if (types != nullptr && types->is(Kind::List) && types->as_list().size() + singles != count) {
+      withdraw(run.type_variable);
+    }
+    const Datum* const length = find(spec_.attributes, run.count);
+    if (length != nullptr && *length != Datum(count - singles)) withdraw(run.count);
+  }
+  const auto ports = operand_ports(*op, count, spec_.attributes);
+  for (std::size_t i = 0, first = 0; i < count; ++i) {
+    if (ports[i] != ports[first]) first = i;
+    if (ports[i] == nullptr || !spec_.operands[i]) continue;
+    const Datum* const stated = find(spec_.attributes, ports[i]->type_variable);
+    if (stated == nullptr) continue;
+    const DType dtype = graph.type(spec_.operands[i]).dtype();
+    const bool is_list = stated->is(Kind::List) && i - first < stated->as_list().size();
+    if (dtype != DType::Unknown && (is_list ? stated->as_list()[i - first] : *stated) != dtype) {
+      withdraw(ports[i]->type_variable);
+    }
+  }
+}
+
+void OpCall::withdraw(Symbol attribute) {
+  if (std::erase(offered_, attribute) == 0) return;
+  std::erase_if(spec_.attributes, [&](const Attribute& entry) { return entry.name == attribute; });
 }
 
 NodeId OpCall::build(std::span<const Datum> operands) {
@@ -113,6 +151,7 @@ NodeId OpCall::build(std::span<const Datum> operands) {
       spec_.operands[i] = detail::to_value(caller_, operand);
     }
   }
+  drop_stale_offers();
   // Numbers go last, since they take their types from the other operands.
   for (std::size_t i = 0; i < operands.size(); ++i) {
     if (!operands[i].is_number()) continue;
@@ -145,6 +184,11 @@ DType OpCall::implied_dtype(std::size_t position, const Datum& number) const {
     if (ports[i] == nullptr || ports[i]->type_variable != variable || !spec_.operands[i]) continue;
     if (dtype_at(i) != DType::Unknown) return dtype_at(i);
     is_tied = true;
+  }
+  // As in `Broadcast(0, @type=bf16[8])`.
+  if (!spec_.types.empty() && !op->outputs.empty() && op->outputs[0].type_variable == variable &&
+      spec_.types[0].dtype() != DType::Unknown) {
+    return spec_.types[0].dtype();
   }
   if (is_tied) return DType::Unknown;
 

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <span>
+#include <vector>
 
 #include "engine/program.h"
 #include "regraft/detail/binding.h"
@@ -19,11 +20,15 @@ class OpCall {
   NodeId build(std::span<const Datum> operands);
 
  private:
+  void drop_stale_offers();
+  void withdraw(Symbol attribute);
   DType implied_dtype(std::size_t position, const Datum& number) const;
 
   const detail::Caller& caller_;
   Rewriter& rewriter_;
   NodeSpec spec_;
+  /// The attributes that came from `**attrs`, and that the call does not name.
+  std::vector<Symbol> offered_;
 };
 
 /// A rank-0 constant. Throws `Skip` if an integer type cannot hold the number.

@@ -8,7 +8,7 @@ namespace regraft {
 namespace {
 
 using Kind = Pattern::Kind;
-using Visit = Callback<bool(NodeId)>;
+using Visit = JoinFinder::Visit;
 
 class Join {
  public:
@@ -100,12 +100,34 @@ class Join {
 
 }  // namespace
 
-bool visit_join_candidates(const Graph& graph, const Bindings& bindings, const Pattern& pattern,
-                           RegionId region, Visit visit) {
-  const Join join(graph, bindings);
+bool JoinFinder::find(const Pattern& pattern, RegionId region, std::size_t first_draft,
+                      Visit visit) {
+  const Join join(graph_, bindings_);
   if (join.cost(pattern) != Join::kUntied) return join.walk(pattern, visit);
-  const auto nodes = graph.nodes(region);
-  return std::any_of(nodes.begin(), nodes.end(), visit);
+  for (; indexed_ < first_draft; ++indexed_) {
+    const NodeId node(indexed_);
+    if (!graph_.is_live(node)) continue;
+    nodes_[{graph_.region(node).index(), graph_.op(node).id()}].push_back(node);
+  }
+  return visit_by_op(pattern, region, visit);
+}
+
+bool JoinFinder::visit_by_op(const Pattern& pattern, RegionId region, Visit visit) const {
+  if (pattern.kind == Kind::As || pattern.kind == Kind::Output) {
+    return visit_by_op(pattern.parts[0], region, visit);
+  }
+  if (pattern.kind == Kind::Alternatives) {
+    return std::ranges::any_of(
+        pattern.parts, [&](const Pattern& part) { return visit_by_op(part, region, visit); });
+  }
+  if (pattern.kind != Kind::Op || pattern.name.empty()) {
+    const auto nodes = graph_.nodes(region);
+    return std::any_of(nodes.begin(), nodes.end(), visit);
+  }
+  const auto found = nodes_.find({region.index(), pattern.name.id()});
+  return found != nodes_.end() && std::ranges::any_of(found->second, [&](NodeId node) {
+           return graph_.is_live(node) && visit(node);
+         });
 }
 
 }  // namespace regraft

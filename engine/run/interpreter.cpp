@@ -4,7 +4,6 @@
 
 #include <algorithm>
 
-#include "engine/match/join.h"
 #include "engine/match/mismatch.h"
 
 namespace regraft {
@@ -12,7 +11,8 @@ namespace regraft {
 Interpreter::Interpreter(Application& application)
     : application_(application),
       evaluator_({.session = &application, .rewriter = &application}),
-      matcher_(application.graph(), bindings_, evaluator_, application.matched_nodes()) {}
+      matcher_(application.graph(), bindings_, evaluator_, application.matched_nodes()),
+      joins_(application.graph(), bindings_) {}
 
 void Interpreter::record_misses(MissRecorder* recorder) {
   recorder_ = recorder;
@@ -80,10 +80,8 @@ bool Interpreter::match_further(std::size_t index) {
     roots.pop_back();
     return false;
   };
-  if (visit_join_candidates(application_.graph(), bindings_, clause.pattern, application_.region(),
-                            try_at)) {
-    return true;
-  }
+  const std::size_t first_draft = application_.graph().node_limit() - application_.drafts().size();
+  if (joins_.find(clause.pattern, application_.region(), first_draft, try_at)) return true;
   if (recorder_ != nullptr) {
     current_ = index;
     recorder_->offer(progress(), [&] {

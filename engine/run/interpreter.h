@@ -3,6 +3,7 @@
 #include <string>
 
 #include "engine/apply/application.h"
+#include "engine/match/join.h"
 #include "engine/match/matcher.h"
 
 namespace regraft {
@@ -47,6 +48,7 @@ class Interpreter {
   Bindings bindings_;
   Evaluator evaluator_;
   Matcher matcher_;
+  JoinFinder joins_;
   MissRecorder* recorder_ = nullptr;
 
   const Rule* rule_ = nullptr;

@@ -27,18 +27,17 @@ class TestGraphBuilder {
     const Datum result = interpreter_.evaluator().evaluate(outputs);
 
     std::vector<ValueId> values;
-    std::vector<NodeId> effects;
     for (const Datum& output : result.is(Datum::Kind::List) ? result.as_list() : List{result}) {
       if (output.is(Datum::Kind::Node) && graph_.outputs(output.as_node()).empty()) {
-        effects.push_back(output.as_node());
-        application_.keep(effects.back());
+        // Not tied to the outputs, so that it equals a node that `do` has built.
+        application_.keep(output.as_node());
       } else {
         values.push_back(detail::to_value(interpreter_.evaluator().caller(), output));
         application_.keep(graph_.producer(values.back()));
       }
     }
     commit();
-    set_outputs(values, effects);
+    set_outputs(values);
   }
 
  private:
@@ -60,7 +59,7 @@ class TestGraphBuilder {
   }
 
   /// As in a rewritten graph, a value that cannot bear an output's name goes through an identity.
-  void set_outputs(std::span<const ValueId> values, std::span<const NodeId> effects) {
+  void set_outputs(std::span<const ValueId> values) {
     const NodeId result = editor_.set_results(
         graph_.main_region(), std::vector<ValueId>(values.size()), dialect_.has_implicit_outputs());
     for (const UseId use : graph_.operands(result)) {
@@ -74,7 +73,6 @@ class TestGraphBuilder {
       }
       editor_.set_operand(use, value);
     }
-    for (const NodeId node : effects) editor_.add_control(node, result);
   }
 
   const Graph& graph_;

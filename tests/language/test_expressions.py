@@ -56,6 +56,17 @@ f"{1 + 1} {{braces}} {'inner'} {[1, 2]} {None} {0.5}"
 f'''{f"{1}"}{ 2 }'''
 "a/b/c".split("/")[1].upper()
 "-".join(str(n) for n in range(3))
+f"{7:03d} {-7:04} {7:<3}| {7:^4} {7:+} {7: } {255:#x} {255:X} {5:08b} {8:o} {1234567:,} {True:d}"
+f"{0.5:.2f} {2:.1f} {1.0:5} {-1.5:08.3f} {1234.5:,.1f} {0.256:.1%} {1e-5:e} {1e20:g} {2.0:.3}"
+f"{'ab':>4} {'ab':é^5} {'abc':.2} {'a':3s}| {1:{2 + 1}} {0.5:{6}.{2}f} {1!r} {'a'!s:>2} {1:}"
+f"{1 != 2} {[0, 1, 2][1:]} {1 if 0 else 2:>2}"
+"{} {:>3} {{}}".format(1, "a") + "{1}{0:.1f}".format(2, 3) + format(3, "02")
+["-5".zfill(4), "a".ljust(3, "."), "a".rjust(2), "aB c1d".title(), "aB".capitalize()]
+[*"a.b.c".partition("."), *"a.b.c".rpartition("."), *"a".partition("."), *"a".rpartition(".")]
+[[s.isalpha(), s.isalnum(), s.isspace(), s.islower(), s.isupper()] for s in ["", "a1", "AB", " "]]
+"a\r\nb\n\nc\n".splitlines() + ["abab".find("a", at) for at in [1, -2, 3, 9]]
+[bool(0), bool([0]), bool("")]
+[[a, b, c] for a, *b, c in [[1, 2], [1, 2, 3, 4]]] + [b for _, (*b, _) in [[1, [2, 3]]]]
 """.strip().splitlines()
 
 
