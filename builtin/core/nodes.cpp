@@ -90,12 +90,26 @@ IdRange<ValueId> values_of(const Graph& graph, const Datum& datum) {
 
 Datum users(const Graph& graph, const Datum& datum) {
   if (datum.is_unknown()) return datum;
-  List nodes;
+  const IdRange<ValueId> values = values_of(graph, datum);
   std::unordered_set<NodeId> seen;
-  for (const ValueId value : values_of(graph, datum)) {
+  // A look at a few operands is far cheaper than an entry in the set.
+  const auto is_first_read = [&](UseId use, NodeId user) {
+    constexpr std::size_t kFew = 8;
+    if (graph.operands(user).size() > kFew) return seen.insert(user).second;
+    for (std::size_t i = 0; i < graph.position(use); ++i) {
+      const ValueId earlier = graph.operand(user, i);
+      if (earlier && earlier.index() >= values[0].index() &&
+          earlier.index() < values[0].index() + values.size()) {
+        return false;
+      }
+    }
+    return true;
+  };
+  List nodes;
+  for (const ValueId value : values) {
     for (const UseId use : graph.uses(value)) {
       const NodeId user = graph.user(use);
-      if (is_stated(graph, user) && seen.insert(user).second) nodes.emplace_back(user);
+      if (is_stated(graph, user) && is_first_read(use, user)) nodes.emplace_back(user);
     }
   }
   return nodes;

@@ -151,6 +151,7 @@ class Runner final : public Pass {
       while (const NodeId node = worklist.next()) {
         if (!offer(step, node)) continue;
         worklist.revisit(committer_.touched(), committer_.released());
+        worklist.revisit_root(node);
         // Most rules settle in one sweep, and need not pay for this.
         if (sweep > 0) worklist.revisit_sources(committer_.touched());
         changed = true;

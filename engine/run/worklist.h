@@ -40,6 +40,9 @@ class Worklist {
   /// Absent at the end. Gives only live nodes that some rule could match.
   NodeId next();
   void revisit(const NodeSet& touched, std::span<const NodeId> released);
+  /// A root that outlives its application goes on before the sweep does. If it merges its siblings
+  /// into itself, their uses then move once, and not from each sibling to the next.
+  void revisit_root(NodeId root) { revisit(root, 0); }
   /// Also revisits what the touched nodes read or wait for. A change that spreads against the edges
   /// would otherwise take a sweep for each step.
   void revisit_sources(const NodeSet& touched);

@@ -96,6 +96,14 @@ def test_a_change_spreads_against_the_edges_without_a_sweep_for_each_step(apply)
     assert trace.count("applied r at") == length
 
 
+def test_siblings_merge_into_the_first(apply):
+    siblings = "; ".join(f"n{i} Neg x; s{i} Sin n{i}" for i in range(100))
+    rule = "rule r { match Neg(x) as first match Neg(x) as other replace other with first }"
+    nodes, trace = apply(rule, f"x Placeholder; {siblings}")
+    assert nodes["s99"] == "Sin n0"
+    assert trace.count("applied r at n0") == 99
+
+
 @pytest.mark.parametrize(("strategy", "last"), [("once", "Cos a"), ("fixpoint", "Sin a")])
 def test_within_once_an_analysis_describes_the_graph_as_the_pass_began(apply, strategy, last):
     rules = f"""
