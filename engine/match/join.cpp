@@ -8,7 +8,7 @@ namespace regraft {
 namespace {
 
 using Kind = Pattern::Kind;
-using Visit = JoinFinder::Visit;
+using Visit = NodeIndex::Visit;
 
 class Join {
  public:
@@ -98,36 +98,36 @@ class Join {
   const Bindings& bindings_;
 };
 
-}  // namespace
-
-bool JoinFinder::find(const Pattern& pattern, RegionId region, std::size_t first_draft,
-                      Visit visit) {
-  const Join join(graph_, bindings_);
-  if (join.cost(pattern) != Join::kUntied) return join.walk(pattern, visit);
-  for (; indexed_ < first_draft; ++indexed_) {
-    const NodeId node(indexed_);
-    if (!graph_.is_live(node)) continue;
-    nodes_[{graph_.region(node).index(), graph_.op(node).id()}].push_back(node);
-  }
-  return visit_by_op(pattern, region, visit);
-}
-
-bool JoinFinder::visit_by_op(const Pattern& pattern, RegionId region, Visit visit) const {
-  if (pattern.kind == Kind::As || pattern.kind == Kind::Output) {
-    return visit_by_op(pattern.parts[0], region, visit);
-  }
-  if (pattern.kind == Kind::Alternatives) {
-    return std::ranges::any_of(
-        pattern.parts, [&](const Pattern& part) { return visit_by_op(part, region, visit); });
+bool look_up(const Graph& graph, const Bindings& bindings, const Pattern& pattern, RegionId region,
+             NodeIndex& index, Visit visit) {
+  if (pattern.kind == Kind::As || pattern.kind == Kind::Output ||
+      pattern.kind == Kind::Alternatives) {
+    const std::size_t count = pattern.kind == Kind::Alternatives ? pattern.parts.size() : 1;
+    return std::ranges::any_of(std::span(pattern.parts).first(count), [&](const Pattern& part) {
+      return look_up(graph, bindings, part, region, index, visit);
+    });
   }
   if (pattern.kind != Kind::Op || pattern.name.empty()) {
-    const auto nodes = graph_.nodes(region);
+    const auto nodes = graph.nodes(region);
     return std::any_of(nodes.begin(), nodes.end(), visit);
   }
-  const auto found = nodes_.find({region.index(), pattern.name.id()});
-  return found != nodes_.end() && std::ranges::any_of(found->second, [&](NodeId node) {
-           return graph_.is_live(node) && visit(node);
-         });
+  const auto shared = std::ranges::find_if(pattern.parts, [&](const Pattern& part) {
+    return part.kind == Kind::Keyword && part.property == Property::None &&
+           part.parts[0].kind == Kind::Bind && bindings.is_bound(part.parts[0].slot);
+  });
+  if (shared == pattern.parts.end()) return index.visit(region, pattern.name, visit);
+  return index.visit(region, pattern.name, shared->name, bindings[shared->parts[0].slot], visit);
+}
+
+}  // namespace
+
+bool visit_join_candidates(const Application& application, const Bindings& bindings,
+                           const Pattern& pattern, NodeIndex& index, Visit visit) {
+  const Graph& graph = application.graph();
+  const Join join(graph, bindings);
+  if (join.cost(pattern) != Join::kUntied) return join.walk(pattern, visit);
+  index.extend(graph.node_limit() - application.drafts().size());
+  return look_up(graph, bindings, pattern, application.region(), index, visit);
 }
 
 }  // namespace regraft

@@ -4,6 +4,7 @@
 
 #include <algorithm>
 
+#include "engine/match/join.h"
 #include "engine/match/mismatch.h"
 
 namespace regraft {
@@ -12,7 +13,7 @@ Interpreter::Interpreter(Application& application)
     : application_(application),
       evaluator_({.session = &application, .rewriter = &application}),
       matcher_(application.graph(), bindings_, evaluator_, application.matched_nodes()),
-      joins_(application.graph(), bindings_) {}
+      index_(application.graph()) {}
 
 void Interpreter::record_misses(MissRecorder* recorder) {
   recorder_ = recorder;
@@ -80,8 +81,7 @@ bool Interpreter::match_further(std::size_t index) {
     roots.pop_back();
     return false;
   };
-  const std::size_t first_draft = application_.graph().node_limit() - application_.drafts().size();
-  if (joins_.find(clause.pattern, application_.region(), first_draft, try_at)) return true;
+  if (visit_join_candidates(application_, bindings_, clause.pattern, index_, try_at)) return true;
   if (recorder_ != nullptr) {
     current_ = index;
     recorder_->offer(progress(), [&] {

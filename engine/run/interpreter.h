@@ -3,8 +3,8 @@
 #include <string>
 
 #include "engine/apply/application.h"
-#include "engine/match/join.h"
 #include "engine/match/matcher.h"
+#include "engine/match/node_index.h"
 
 namespace regraft {
 
@@ -18,6 +18,9 @@ class Interpreter {
   bool attempt(const Rule& rule, NodeId root, Callback<bool()> accept);
   /// Why the last attempt was first skipped; empty if it never was.
   const std::string& skip_reason() const { return skip_reason_; }
+
+  /// Call it after each commit, with the nodes that it touched.
+  void note_changes(const NodeSet& nodes) { index_.note_changes(nodes); }
 
   /// Runs the `let` clauses of a test, in slots of their own.
   void begin_frame(std::size_t slot_count);
@@ -48,7 +51,7 @@ class Interpreter {
   Bindings bindings_;
   Evaluator evaluator_;
   Matcher matcher_;
-  JoinFinder joins_;
+  NodeIndex index_;
   MissRecorder* recorder_ = nullptr;
 
   const Rule* rule_ = nullptr;

@@ -86,7 +86,7 @@ class Runner final : public Pass {
     bool changed = false;
     try {
       edit(application_);
-      changed = committer_.commit();
+      changed = commit();
     } catch (const Skip& skip) {
       ledger_.skipped(pass_account_, place_of(root), skip.what());
     } catch (...) {
@@ -106,6 +106,12 @@ class Runner final : public Pass {
  private:
   NodeId place_of(NodeId root) const { return root ? root : graph().result(graph().main_region()); }
   std::size_t work() { return interpreter_.evaluator().steps(); }
+
+  bool commit() {
+    if (!committer_.commit()) return false;
+    interpreter_.note_changes(committer_.touched());
+    return true;
+  }
 
   void add_rules(Step& step, std::span<const Strategy> rules) {
     for (const Strategy& strategy : rules) {
@@ -129,8 +135,7 @@ class Runner final : public Pass {
     step.index->find(graph(), node, candidates_);
     for (const std::uint32_t position : candidates_) {
       const Ledger::Account account = step.accounts[position];
-      if (interpreter_.attempt(*step.rules[position], node,
-                               [this] { return committer_.commit(); })) {
+      if (interpreter_.attempt(*step.rules[position], node, [this] { return commit(); })) {
         ledger_.applied(account, node, work());
         return true;
       }
