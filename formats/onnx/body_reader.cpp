@@ -375,7 +375,7 @@ void read_bodies(Graph& graph, Model& model, const OutsideUses& outside) {
   for (const RegionId function : model.functions) {
     BodyReader(graph, model, types, function, {}, nullptr).read();
   }
-  types.finish();
+  types.finish(graph);
 }
 
 }  // namespace regraft::onnx

@@ -29,9 +29,11 @@ class StatedTypes {
   /// For the rest, which only fill the gaps that inference leaves: exporters give one name to
   /// unrelated dims of outputs and of subgraphs' inputs.
   void state(ValueId value, std::string_view type_proto);
-  void finish();
+  void finish(const Graph& graph);
 
  private:
+  /// Whether some node's stated result lacks a dynamic dim that its operands have.
+  bool loses_a_dim(const Graph& graph) const;
   void record(ValueId value, StatedType stated);
 
   Model& model_;
@@ -39,8 +41,6 @@ class StatedTypes {
   std::unordered_map<std::string_view, StatedType> decoded_;
   std::vector<ValueId> model_inputs_;
   bool has_unnamed_input_dim_ = false;
-  /// The inputs' dim names that an intermediate value's type uses.
-  DimNames carried_dims_;
 };
 
 }  // namespace regraft::onnx

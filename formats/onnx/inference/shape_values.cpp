@@ -4,6 +4,7 @@
 #include <cmath>
 #include <unordered_map>
 
+#include "engine/scoped.h"
 #include "regraft/error.h"
 
 namespace regraft::onnx {
@@ -12,6 +13,8 @@ namespace {
 // Nothing is remembered between evaluations, since rules change the graph, so each is cut short.
 constexpr int kMaxVisits = 400;
 constexpr int kMaxDepth = 40;
+/// An evaluation that reads a shape may set off its inference, and that another evaluation.
+constexpr int kMaxNesting = 8;
 
 /// How many elements the value has, if it is of a type that shapes are computed in.
 std::optional<std::size_t> length_of(Type type, std::size_t max_rank = 1) {
@@ -328,6 +331,9 @@ Extent clamp_index(Extent index, Extent size, Extent low, Extent high) {
 }  // namespace
 
 std::optional<Extents> evaluate_elements(const Graph& graph, ValueId value) {
+  thread_local int nesting = 0;
+  if (nesting == kMaxNesting) return std::nullopt;
+  const Scoped nested(nesting, nesting + 1);
   return Evaluator(graph).evaluate(value);
 }
 

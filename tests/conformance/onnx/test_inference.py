@@ -200,3 +200,34 @@ def test_exported_model(path):
         assert not list(contradictions_with_results(program.run(inputs, names), inferred, sizes))
         if "loop" not in path.stem:
             assert not [name for name in names if not is_complete(inferred[name], sizes)]
+
+
+def model_of(nodes, inputs, outputs, value_info):
+    graph = onnx.helper.make_graph(nodes, "g", inputs, outputs, value_info=value_info)
+    return onnx.helper.make_model(graph, opset_imports=[onnx.helper.make_opsetid("", 17)])
+
+
+def test_partly_stale_value_info_is_overruled(tmp_path):
+    node, info = onnx.helper.make_node, onnx.helper.make_tensor_value_info
+    nodes = [node("Neg", ["x"], ["fresh"]), node("Relu", ["fresh"], ["stale"])]
+    nodes += [node("Abs", ["stale"], ["after"]), node("Exp", ["after"], ["y"])]
+    stated = [info("fresh", 1, ["n", 4]), info("stale", 1, [1, 4]), info("after", 1, [1, 4])]
+    path = tmp_path / "model.onnx"
+    onnx.save(model_of(nodes, [info("x", 1, ["n", 4])], [info("y", 1, None)], stated), path)
+    regraft("find", "Exp(x)", "--where", "not known(shape(x)[0]) and shape(x)[1] == 4", path)
+
+
+def test_long_chain_of_computed_shapes_is_inferred_from_its_end(tmp_path):
+    node, info = onnx.helper.make_node, onnx.helper.make_tensor_value_info
+    count = 20_000
+    nodes = [node("Identity", ["x"], ["r0"])]
+    for i in range(count):
+        nodes += [
+            node("Shape", [f"r{i}"], [f"s{i}"]),
+            node("Reshape", ["x", f"s{i}"], [f"r{i + 1}"]),
+        ]
+    nodes.append(node("Relu", [f"r{count}"], ["y"]))
+    stated = [info(f"s{i}", 7, [2]) for i in range(count)]
+    path = tmp_path / "model.onnx"
+    onnx.save(model_of(nodes, [info("x", 1, [3, 4])], [info("y", 1, None)], stated), path)
+    regraft("find", "Relu(x)", "--where", "rank(x) == 2", path)
