@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <boost/range/adaptor/reversed.hpp>
 #include <unordered_map>
 
 #include "dsl/check/warnings.h"
@@ -86,8 +87,8 @@ class Loader {
   bool settle_dialect() {
     program_->dialect = options_.dialect == kAnyDialect ? "" : options_.dialect;
     const Syntax* first = nullptr;
-    for (auto module = modules_.rbegin(); module != modules_.rend(); ++module) {
-      for (const Declaration& declaration : (*module)->file().declarations) {
+    for (const auto& module : boost::adaptors::reverse(modules_)) {
+      for (const Declaration& declaration : module->file().declarations) {
         const Syntax& name = declaration.name();
         if (!declaration.syntax.is(Kind::Dialect) || name.text == kAnyDialect) continue;
         if (environment_.op_table(name.text) == nullptr) {
