@@ -17,7 +17,7 @@ class Id {
 
   constexpr std::uint32_t index() const { return index_; }
   constexpr explicit operator bool() const { return index_ != kAbsent; }
-  friend constexpr auto operator<=>(Id, Id) = default;
+  friend constexpr auto operator<=>(Id, Id) = default;  // NOLINT(modernize-use-nullptr): misfires
 
  private:
   static constexpr std::uint32_t kAbsent = UINT32_MAX;
