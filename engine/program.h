@@ -32,6 +32,8 @@ struct Target {
   Span span;
   Slot slot = 0;
   std::vector<Target> parts;
+  /// The `*rest` among the parts, which takes the list of the elements that the others leave.
+  std::optional<std::size_t> starred;
 };
 
 struct Expr {

@@ -11,7 +11,6 @@
 #include "dsl/check/op_calls.h"
 #include "dsl/lower/literals.h"
 #include "engine/runner.h"
-#include "engine/starred.h"
 #include "regraft/plugin.h"
 
 namespace regraft::dsl {
@@ -227,8 +226,8 @@ Target ExpressionLowerer::bind(const Syntax& target, bool local) {
   if (target.is(Kind::List)) {
     for (const Syntax& part : target.children) {
       if (part.is(Kind::Splice)) {
-        if (starred_part(bound)) context_.error(part, "only one name can have a '*'");
-        set_starred_part(bound, bound.parts.size());
+        if (bound.starred) context_.error(part, "only one name can have a '*'");
+        bound.starred = bound.parts.size();
       }
       bound.parts.push_back(bind(part.is(Kind::Splice) ? part[0] : part, local));
     }

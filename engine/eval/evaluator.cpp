@@ -8,7 +8,6 @@
 #include "engine/eval/op_call.h"
 #include "engine/runner.h"
 #include "engine/scoped.h"
-#include "engine/starred.h"
 #include "engine/tensor_datum.h"
 
 namespace regraft {
@@ -57,7 +56,7 @@ void clear(const Target& target, std::span<Datum> frame) {
 
 /// The elements, with those that a `*rest` among the target's parts takes made into one list.
 Datum gather_starred(const Target& target, Datum elements) {
-  const std::optional<std::size_t> starred = starred_part(target);
+  const std::optional<std::size_t> starred = target.starred;
   if (!starred || elements.is_unknown()) return elements;
   const List& all = elements.as_list();
   const std::size_t singles = target.parts.size() - 1;
@@ -310,7 +309,7 @@ void Evaluator::unpack(const Target& target, const Datum& value,
   if (target.parts.empty()) return store(target.slot, value);
   const Datum pieces =
       at_place(target.span, [&] { return gather_starred(target, elements(graph_, value)); });
-  if (starred_part(target)) charge(weight(value), target.span);
+  if (target.starred) charge(weight(value), target.span);
   if (!pieces.is_unknown() && pieces.as_list().size() != target.parts.size()) {
     throw SourceError(target.span, fmt::format("expected {} elements to unpack, found {}",
                                                target.parts.size(), pieces.as_list().size()));

@@ -194,7 +194,7 @@ void Scanner::fail(std::string_view at, std::string_view message) const {
 void Scanner::fail_expected(std::string_view what) {
   if (at_end()) {
     while (cursor_ != text_.data() && is_space(cursor_[-1])) --cursor_;
-    fail({cursor_, 0}, fmt::format("expected {}, but the text ends here", what));
+    fail({cursor_, cursor_}, fmt::format("expected {}, but the text ends here", what));
   }
   const char* const stop = std::find_if_not(cursor_, end_, kInName);
   fail({cursor_, stop}, fmt::format("expected {}", what));

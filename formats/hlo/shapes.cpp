@@ -77,7 +77,7 @@ Symbol read_layout(Scanner& scanner, std::size_t rank) {
 
 Type read_nested_shape(Scanner& scanner, std::size_t depth) {
   if (depth > limits::kNesting) {
-    scanner.fail({scanner.next(), 0},
+    scanner.fail({scanner.next(), scanner.next()},
                  fmt::format("tuples nest more than {} deep", limits::kNesting));
   }
   if (scanner.accept('(')) {

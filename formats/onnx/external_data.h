@@ -21,6 +21,7 @@ struct FileSpan {
   std::uint64_t offset = 0;
   std::uint64_t length = 0;
 
+  // NOLINTNEXTLINE(modernize-use-nullptr): misfires
   friend auto operator<=>(const FileSpan&, const FileSpan&) = default;
 };
 

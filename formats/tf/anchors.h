@@ -21,6 +21,7 @@ class Anchors {
     int loops = 0;
     int branches = 0;
 
+    // NOLINTNEXTLINE(modernize-use-nullptr): misfires
     friend auto operator<=>(const Nesting& a, const Nesting& b) = default;
   };
   /// The input of a node that is nested deepest. `value` is absent for a control edge.

@@ -102,7 +102,7 @@ TEST(Scale, EachUserOfOneValueIsRewritten) {
   std::string text = "hub = f32[] negate(v0)\n";
   for (int i = 0; i < kUsers; ++i) text += fmt::format("u{} = f32[] sine(hub)\n", i);
   Model model = module_of(text);
-  const Report report = apply(model, "match Sine(Negate(x)) rewrite Negate(Sine(x))");
+  const Report report = apply(model, "match Sin(Negate(x)) rewrite Negate(Sin(x))");
   EXPECT_EQ(report.rules[0].applied, kUsers);
   EXPECT_EQ(report.nodes_after, 2 * kUsers + 1);
   EXPECT_TRUE(is_in_order(api::Access::graph(model)));
@@ -116,7 +116,7 @@ TEST(Scale, EdgesAgainstTheOrderMoveFewNodes) {
     text += fmt::format("v{1} = f32[] add(s{0}, c{0})\n", i, i + 1);
   }
   Model model = module_of(text);
-  const Report report = apply(model, "match Sine(x) as s match Cosine(x) as c order c before s");
+  const Report report = apply(model, "match Sin(x) as s match Cos(x) as c order c before s");
   EXPECT_EQ(report.rules[0].applied, kPairs);
   EXPECT_TRUE(is_in_order(api::Access::graph(model)));
 }

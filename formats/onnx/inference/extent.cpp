@@ -33,11 +33,11 @@ class Definitions {
     return definitions;
   }
 
-  Extent define(const std::string& text, Definition definition, bool is_size) {
+  Extent define(const std::string& text, const Definition& definition, bool is_size) {
     if (text.size() > kMaxNameLength) return {};
     const Symbol name(kFormulaMark + text);
     const std::lock_guard lock(mutex_);
-    definitions_.try_emplace(name, std::move(definition));
+    definitions_.try_emplace(name, definition);
     return {name, is_size};
   }
 
