@@ -67,16 +67,17 @@ void exercise_rules(dsl::Source::Kind kind, std::string text) {
 void exercise_model(const std::string& format, const std::string& bytes) {
   std::optional<Model> model;
   if (!succeeds([&] { model = Model::from_bytes(bytes, {.format = format}); })) return;
-  const std::string_view dialect = api::format_named(format).dialect;
-  const std::string usual(api::usual_format(dialect).name);
+  const Format& read = api::format_named(format);
+  const std::string_view dialect = read.dialect;
+  const std::string target(read.write != nullptr ? read.name : api::usual_format(dialect).name);
 
   succeeds([&] { api::show(*model, {}); });
   succeeds([&] { api::analyze(*model, "buffer-symbols", shipped_rules(dialect).front()); });
   for (const Rules& rules : shipped_rules(dialect)) succeeds([&] { model->apply(rules); });
 
   std::string written;
-  if (succeeds([&] { written = model->to_bytes(usual); })) {
-    Model::from_bytes(std::move(written), {.format = usual});
+  if (succeeds([&] { written = model->to_bytes(target); })) {
+    Model::from_bytes(std::move(written), {.format = target});
   }
 }
 
