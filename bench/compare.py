@@ -60,7 +60,7 @@ def simplify_rows(work: str, sources: list[Path]) -> Iterator[Row]:
     ours = [apply("onnx/simplify", source) for source in sources]
     whole, inside = {}, {}
     for peer in ("onnxslim", "onnxruntime"):
-        command = [python("bench"), "-m", "bench.peers.simplifiers", peer]
+        command: list[str | Path] = [python("bench"), "-m", "bench.peers.simplifiers", peer]
         runs, left, output = [], 0, SCRATCH / "peer.onnx"
         for source in sources:
             runs.append(measure(*command, source, output, runs=2))
@@ -119,7 +119,7 @@ def collectives() -> Iterator[Row]:
     source = graph("collectives", 4000, "pb")
     ours = apply("tf/order-collectives", source)
     theirs = measure(tensorflow_peer(), source).findings()
-    lister = [python("tf"), "-m", "bench.peers.collective_sequence"]
+    lister: list[str | Path] = [python("tf"), "-m", "bench.peers.collective_sequence"]
     (SCRATCH / "edges.json").write_text(json.dumps(theirs["edges"]))
     order = measure(*lister, source, SCRATCH / "edges.json").findings()
     require_equal("the order", measure(*lister, ours.output).findings(), order)

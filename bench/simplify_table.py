@@ -21,15 +21,16 @@ from dataclasses import dataclass
 from pathlib import Path
 
 import onnx
-import onnxruntime
+import onnxruntime  # noqa: F401 (imported ahead, so that no run is timed with it)
 import onnxscript.optimizer
-import onnxslim
+import onnxslim  # noqa: F401
 
 ROOT = Path(__file__).resolve().parents[1]
 sys.path[:0] = [str(ROOT), str(ROOT / "python")]
 
 import regraft  # noqa: E402
 
+from bench.peers.simplifiers import run_onnxruntime, run_onnxslim  # noqa: E402
 from tests.conformance.onnx import corpus  # noqa: E402
 
 Tool = Callable[[Path, Path], None]
@@ -42,19 +43,6 @@ def run_regraft(source: Path, target: Path) -> None:
 
 def run_onnxscript(source: Path, target: Path) -> None:
     onnx.save(onnxscript.optimizer.optimize(onnx.load(source)), target)
-
-
-def run_onnxruntime(source: Path, target: Path) -> None:
-    options = onnxruntime.SessionOptions()
-    options.graph_optimization_level = onnxruntime.GraphOptimizationLevel.ORT_ENABLE_BASIC
-    options.optimized_model_filepath = str(target)
-    options.intra_op_num_threads = 1
-    options.log_severity_level = 4
-    onnxruntime.InferenceSession(source, options, ["CPUExecutionProvider"])
-
-
-def run_onnxslim(source: Path, target: Path) -> None:
-    onnx.save(onnxslim.slim(onnx.load(source)), target)
 
 
 TOOLS: dict[str, Tool] = {

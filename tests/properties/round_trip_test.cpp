@@ -149,7 +149,7 @@ Tensor random_tensor() {
   for (std::int64_t& size : shape) size = static_cast<std::int64_t>(below(4));
   std::string bytes(element::byte_count(dtype, element_count(shape)), '\0');
   for (char& byte : bytes) byte = static_cast<char>(below(dtype == Bool ? 2 : 256));
-  const Tensor tensor = Tensor::from_bytes(dtype, shape, bytes);
+  Tensor tensor = Tensor::from_bytes(dtype, shape, bytes);
   if (!is_float(dtype)) return tensor;
   std::vector<double> numbers = tensor.doubles();
   std::ranges::replace_if(
