@@ -1,6 +1,7 @@
 #include "regraft/type.h"
 
 #include <algorithm>
+#include <boost/container/small_vector.hpp>
 #include <vector>
 
 #include "engine/hash.h"
@@ -69,7 +70,8 @@ Type Type::tensor(DType dtype, std::span<const Dim> dims, Symbol layout) {
 }
 
 Type Type::tensor(DType dtype, std::span<const std::int64_t> sizes) {
-  return tensor(dtype, std::vector<Dim>(sizes.begin(), sizes.end()));
+  const boost::container::small_vector<Dim, 8> dims(sizes.begin(), sizes.end());
+  return tensor(dtype, std::span<const Dim>(dims.data(), dims.size()));
 }
 
 Type Type::scalar(DType dtype) { return intern(Form::Ranked, dtype, {}, {}, {}); }

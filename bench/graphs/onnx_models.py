@@ -56,7 +56,7 @@ def chain_model(nodes: int) -> onnx.ModelProto:
 def siblings_model(nodes: int) -> onnx.ModelProto:
     builder, x = Builder(), "x"
     for block in range(nodes // 4):
-        products = [builder.op("MatMul", x, builder.weight(f"{w}{block}", 8, 8)) for w in "uv"]
+        products = [builder.op("MatMul", x, builder.weight(f"{w}{block}", 8, 8)) for w in "ab"]
         x = builder.op("Tanh", builder.op("Add", *products))
     return builder.model(x, 8)
 

@@ -149,7 +149,7 @@ std::string format_number(const Datum& number, const Spec& spec) {
 
 Datum format(const Operand& operand, const std::optional<std::string>& spec) {
   const Datum value = unwrap_scalar(operand.datum);
-  if (value.is_unknown()) return value;
+  if (value.is_unknown()) return Datum::unknown();
   if (!spec || spec->empty()) return str(operand.graph, operand.datum);
   if (value.is(Kind::Dim)) return Datum::unknown();
   if (value.is_number()) return format_number(value, parse_spec(*spec));

@@ -43,6 +43,16 @@ std::optional<Tensor> empty_constant(Symbol attribute) {
   return std::nullopt;
 }
 
+/// From the header of a dense initializer, which costs far less than making its tensor.
+std::optional<Type> initializer_type(const Graph& graph, const Model& model, NodeId node) {
+  if (!graph.is_hidden(node) || graph.op(node) != kInitializerOp) return std::nullopt;
+  const Field source(GraphInternals(graph).source(node));
+  if (source.tag() != GraphField::Initializer) return std::nullopt;
+  model.input->pass_over(source.whole());
+  const StoredTensor stored(source.bytes());
+  return Type::tensor(stored.dtype, stored.shape);
+}
+
 bool is_training_dropout(const Graph& graph, NodeId node) {
   constexpr std::size_t kTrainingMode = 2;
   const ValueId mode = graph.operand(node, kTrainingMode);
@@ -80,6 +90,7 @@ std::optional<Type> OnnxDialect::declared_type(const Graph& graph, ValueId value
   if (stated.is_final && !GraphInternals(graph).is_edited(graph.producer(value))) {
     return stated.type;
   }
+  if (const auto type = initializer_type(graph, model_, graph.producer(value))) return type;
   if (const auto tensor = constant(graph, value)) return tensor->type();
   return std::nullopt;
 }

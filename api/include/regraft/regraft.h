@@ -56,7 +56,7 @@ class Rules {
 struct ModelOptions {
   /// "hlo", "pb", "pbtxt", "meta", "savedmodel" or "onnx". If empty, the file's name decides.
   std::string format;
-  /// Nodes of a TensorFlow graph that will be fetched by name.
+  /// Nodes of a TensorFlow graph, or values of an ONNX model, that will be fetched by name.
   std::vector<std::string> keep;
 };
 
