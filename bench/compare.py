@@ -78,7 +78,8 @@ def simplify() -> Iterator[Row]:
     yield from simplify_rows("`onnx/simplify` on 10k nodes", [graph("chain", 10_000, "onnx")])
     folder = SCRATCH / "exports"
     measure(python("bench"), "-m", "bench.graphs.exports", folder)
-    exports = sorted(folder.glob("*.onnx"))
+    # onnxslim crashes on this one.
+    exports = sorted(path for path in folder.glob("*.onnx") if path.stem != "resnet_op18_dynamo")
     yield from simplify_rows(f"`onnx/simplify` on {len(exports)} exported models", exports)
 
 
