@@ -45,4 +45,4 @@ def test_public_headers_include_only_public_headers(folder):
 def test_a_format_includes_no_other(name):
     nested = [h for _, h in included(f"formats/{name}") if re.match(r"formats/\w+/", h)]
     assert nested
-    assert [h for h in nested if not h.startswith(f"formats/{name}/")] == []
+    assert [h for h in nested if h.split("/")[1] not in (name, "protobuf")] == []

@@ -4,8 +4,8 @@
 #include <functional>
 #include <string_view>
 
-#include "formats/onnx/message.h"
 #include "formats/onnx/model.h"
+#include "formats/onnx/schema.h"
 #include "formats/onnx/tensor_writer.h"
 
 namespace regraft::onnx {

@@ -65,7 +65,7 @@ struct Layout {
         for (const Field& part : Fields(field.bytes())) {
           if (part.tag() == QuantizationField::TensorName) annotated.push_back(part.bytes());
           if (part.tag() == QuantizationField::Parameter) {
-            annotated.push_back(find_bytes(part.bytes(), EntryField::Value));
+            annotated.push_back(MapEntry(part.bytes()).value);
           }
         }
         break;

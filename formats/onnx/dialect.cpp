@@ -153,8 +153,8 @@ Datum OnnxDialect::module_attribute(std::string_view key) const {
     const bool is_named = (field.tag() == ModelField::ProducerName && key == "producer_name") ||
                           (field.tag() == ModelField::ProducerVersion && key == "producer_version");
     if (is_named) return field.bytes();
-    if (field.tag() == ModelField::Metadata && find_bytes(field.bytes(), EntryField::Key) == key) {
-      found = find_bytes(field.bytes(), EntryField::Value);
+    if (field.tag() == ModelField::Metadata && MapEntry(field.bytes()).key == key) {
+      found = MapEntry(field.bytes()).value;
     }
   }
   return found;

@@ -6,7 +6,6 @@
 #include <charconv>
 #include <optional>
 
-#include "formats/onnx/fields.h"
 #include "formats/onnx/schema.h"
 #include "formats/onnx/tensors.h"
 #include "formats/paths.h"
@@ -39,8 +38,7 @@ FileSpan ExternalData::locate(const StoredTensor& tensor) try {
   std::optional<std::uint64_t> length;
   for (const Field& field : Fields(tensor.source)) {
     if (field.tag() != TensorField::ExternalData) continue;
-    const std::string_view key = find_bytes(field.bytes(), EntryField::Key);
-    const std::string_view value = find_bytes(field.bytes(), EntryField::Value);
+    const auto [key, value] = MapEntry(field.bytes());
     if (key == "location") location = value;
     if (key == "offset") offset = parse_size(key, value);
     if (key == "length") length = parse_size(key, value);

@@ -4,7 +4,6 @@
 
 #include "engine/graph_internals.h"
 #include "engine/limits.h"
-#include "formats/onnx/fields.h"
 #include "formats/onnx/schema.h"
 #include "regraft/error.h"
 

@@ -63,8 +63,9 @@ void add_training_names(std::string_view training_proto, OutsideUses& uses) {
   for (const Field& field : Fields(training_proto)) {
     if (field.tag() == TrainingField::InitialBinding ||
         field.tag() == TrainingField::UpdateBinding) {
-      uses.assigned.insert(find_bytes(field.bytes(), EntryField::Key));
-      uses.read.push_back(find_bytes(field.bytes(), EntryField::Value));
+      const MapEntry binding(field.bytes());
+      uses.assigned.insert(binding.key);
+      uses.read.push_back(binding.value);
     }
   }
 }

@@ -4,7 +4,16 @@
 #include <cstdint>
 #include <optional>
 
+#include "formats/protobuf/message.h"
+
 namespace regraft::onnx {
+
+using protobuf::Field;
+using protobuf::Fields;
+using protobuf::find_bytes;
+using protobuf::MapEntry;
+using protobuf::Message;
+using protobuf::with_string;
 
 // clang-format off
 struct ModelField {
@@ -14,7 +23,6 @@ struct ModelField {
   };
 };
 struct OpsetField { enum : std::uint32_t { Domain = 1, Version = 2 }; };
-struct EntryField { enum : std::uint32_t { Key = 1, Value = 2 }; };
 struct TrainingField {
   enum : std::uint32_t { Initialization = 1, Algorithm = 2, InitialBinding = 3, UpdateBinding = 4 };
 };

@@ -29,8 +29,8 @@ bool is_in_place(const fs::path& input, const fs::path& output) {
 
 void add_entry(Message& tensor, std::string_view key, std::string_view value) {
   Message entry;
-  entry.add_string(EntryField::Key, key);
-  entry.add_string(EntryField::Value, value);
+  entry.add_string(MapEntry::kKey, key);
+  entry.add_string(MapEntry::kValue, value);
   tensor.add_message(TensorField::ExternalData, std::move(entry));
 }
 

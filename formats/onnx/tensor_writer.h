@@ -8,7 +8,6 @@
 
 #include "formats/onnx/data_file.h"
 #include "formats/onnx/external_data.h"
-#include "formats/onnx/message.h"
 #include "formats/onnx/schema.h"
 #include "regraft/tensor.h"
 

@@ -8,7 +8,7 @@
 #include "engine/limits.h"
 #include "formats/onnx/element_types.h"
 #include "formats/onnx/external_data.h"
-#include "formats/onnx/fields.h"
+#include "formats/onnx/schema.h"
 #include "regraft/error.h"
 
 namespace regraft::onnx {

@@ -4,7 +4,7 @@
 #include <string_view>
 #include <unordered_set>
 
-#include "formats/onnx/message.h"
+#include "formats/onnx/schema.h"
 #include "regraft/type.h"
 
 namespace regraft::onnx {

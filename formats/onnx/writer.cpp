@@ -96,7 +96,7 @@ void write(const Graph& graph, Output& output) {
     TensorWriter tensors(model, output, spills_all);
     const Message message = ModelWriter(graph, model, tensors).encode();
     if (message.size() > kLargestModel) continue;
-    message.write(output, *model.input);
+    message.write(output, model.input.get());
     tensors.write_data_file();
     return;
   }

@@ -16,11 +16,11 @@ namespace {
 
 // The members of an AttrValue. Those of its list have the same numbers, but for the functions.
 // clang-format off
-enum Member : FieldNumber {
+enum Member : Tag {
   kNoMember, kList, kString, kInt, kFloat, kBool, kType, kShape, kTensor, kPlaceholder, kFunc,
 };
-constexpr FieldNumber kFuncInList = 9;
-namespace name_attr_list { enum : FieldNumber { kName = 1, kAttr = 2 }; }
+constexpr Tag kFuncInList = 9;
+namespace name_attr_list { enum : Tag { kName = 1, kAttr = 2 }; }
 // clang-format on
 
 struct Kind {
@@ -39,16 +39,21 @@ Kind parse_kind(Symbol kind) {
   return {static_cast<Member>(found - kNames.begin()), is_list};
 }
 
-Member member_in_list(FieldNumber number) {
+Member member_in_list(Tag number) {
   if (number == kFuncInList) return kFunc;
   return number >= kString && number <= kTensor ? static_cast<Member>(number) : kNoMember;
 }
 
-/// The member that is set, which is the last; its number is 0 if there is none.
+Wire wire_of(Tag member) {
+  if (member == kFloat) return Wire::Fixed32;
+  return member == kInt || member == kBool || member == kType ? Wire::Varint : Wire::Delimited;
+}
+
+/// The member that is set, which is the last; its tag is 0 if there is none.
 Field member_of(std::string_view attr_value) {
   Field member;
   for (const Field& field : Fields(attr_value)) {
-    if (field.number <= kFunc) member = field;
+    if (field.tag() <= kFunc && field.wire() == wire_of(field.tag())) member = field;
   }
   return member;
 }
@@ -58,14 +63,14 @@ Datum decode_shape_datum(std::string_view message) {
   return shape ? Datum::list_of(*shape) : Datum(kUnknownShape);
 }
 
-Datum varint_datum(FieldNumber member, std::uint64_t value) {
-  if (member == kInt) return static_cast<std::int64_t>(value);
+Datum varint_datum(Tag member, std::int64_t value) {
+  if (member == kInt) return value;
   return member == kBool ? Datum(value != 0) : Datum(decode_dtype(value));
 }
 
 Datum float_datum(std::string_view bytes) {
   float value = 0;
-  if (bytes.size() >= sizeof value) std::memcpy(&value, bytes.data(), sizeof value);
+  std::memcpy(&value, bytes.data(), sizeof value);
   return Datum::single(value);
 }
 
@@ -77,11 +82,11 @@ class Decoder {
     }
   }
 
-  Attributes map(std::string_view message, FieldNumber number) const {
+  Attributes map(std::string_view message, Tag number) const {
     Attributes attributes;
     for (const Field& field : Fields(message)) {
       if (!field.is(number)) continue;
-      const MapEntry entry = read_entry(field.bytes);
+      const MapEntry entry(field.bytes());
       const Symbol name(entry.key);
       const SpellingId spelling = GraphInternals(graph_).add_spelling(name, entry.value);
       assign(attributes, name, value(entry.value).spelled(spelling));
@@ -92,39 +97,40 @@ class Decoder {
   Datum value(std::string_view attr_value) const {
     const Field member = member_of(attr_value);
     // TensorFlow reads an empty value as an empty list.
-    if (member.number <= kList) return list(member.bytes);
-    return element(member.number, member);
+    if (member.tag() <= kList) return list(member.bytes());
+    return element(member.tag(), member);
   }
 
  private:
-  Datum element(FieldNumber member, const Field& field) const {
+  Datum element(Tag member, const Field& field) const {
     switch (member) {
-      case kString: return field.bytes;
-      case kPlaceholder: return fmt::format("${}", field.bytes);
-      case kFloat: return float_datum(field.bytes);
-      case kShape: return decode_shape_datum(field.bytes);
+      case kString: return field.bytes();
+      case kPlaceholder: return fmt::format("${}", field.bytes());
+      case kFloat: return Datum::single(field.real());
+      case kShape: return decode_shape_datum(field.bytes());
       case kTensor: {
-        const std::optional<Tensor> tensor = decode_tensor(field.bytes);
-        return tensor ? Datum(*tensor) : Datum(field.bytes);
+        const std::optional<Tensor> tensor = decode_tensor(field.bytes());
+        return tensor ? Datum(*tensor) : Datum(field.bytes());
       }
       case kFunc:
-        return FunctionRef{std::string(bytes_field(field.bytes, name_attr_list::kName)),
-                           Decoder(graph_, depth_ + 1).map(field.bytes, name_attr_list::kAttr)};
-      default: return varint_datum(member, field.varint);
+        return FunctionRef{std::string(find_bytes(field.bytes(), name_attr_list::kName)),
+                           Decoder(graph_, depth_ + 1).map(field.bytes(), name_attr_list::kAttr)};
+      default: return varint_datum(member, field.integer());
     }
   }
 
   List list(std::string_view message) const {
     List elements;
     for (const Field& field : Fields(message)) {
-      const Member member = member_in_list(field.number);
+      const Member member = member_in_list(field.tag());
       if (member == kInt || member == kBool || member == kType) {
-        for (const std::uint64_t value : varints(field)) {
-          elements.push_back(varint_datum(member, value));
-        }
+        std::vector<std::int64_t> integers;
+        field.append_integers(integers);
+        for (const std::int64_t value : integers) elements.push_back(varint_datum(member, value));
       } else if (member == kFloat) {
-        for (std::size_t i = 0; i < field.bytes.size(); i += sizeof(float)) {
-          elements.push_back(float_datum(field.bytes.substr(i)));
+        const std::string_view floats = field.fixed_elements(sizeof(float));
+        for (std::size_t i = 0; i < floats.size(); i += sizeof(float)) {
+          elements.push_back(float_datum(floats.substr(i)));
         }
       } else if (member != kNoMember) {
         elements.push_back(element(member, field));
@@ -169,11 +175,10 @@ Kind kind_for(Symbol declared, const Datum& value) {
 /// Whether bytes that were read for one attribute can be written for one of this kind.
 bool fits(std::string_view attr_value, Kind kind) {
   const Field member = member_of(attr_value);
-  if (kind.element == kNoMember || member.number == kPlaceholder) return true;
-  if (!kind.is_list) return member.number == kind.element;
-  if (member.number > kList) return false;
-  return member.bytes.empty() ||
-         member_in_list((*Fields(member.bytes).begin()).number) == kind.element;
+  if (kind.element == kNoMember || member.tag() == kPlaceholder) return true;
+  if (!kind.is_list) return member.tag() == kind.element;
+  if (member.tag() > kList) return false;
+  return member.bytes().empty() || member_in_list(Field(member.bytes()).tag()) == kind.element;
 }
 
 std::int64_t stored_size(Dim dim) { return dim.is_static() ? dim.size() : -1; }
@@ -216,14 +221,14 @@ Datum convert_element(const Graph& graph, Member member, const Datum& value) {
 std::string encode_function(const Graph& graph, const FunctionRef& function) {
   Attributes sorted = function.attributes;
   std::ranges::sort(sorted, {}, [](const Attribute& entry) { return entry.name.str(); });
-  Rope message;
-  message.add_field(name_attr_list::kName, function.name);
+  Message message;
+  message.add_string(name_attr_list::kName, function.name);
   for (const Attribute& entry : sorted)
     add_attribute(graph, entry, {}, name_attr_list::kAttr, message);
-  return message.flatten();
+  return message.str();
 }
 
-void encode_element(const Graph& graph, Member member, FieldNumber number, const Datum& value,
+void encode_element(const Graph& graph, Member member, Tag number, const Datum& value,
                     std::string& message) {
   protozero::pbf_writer writer(message);
   switch (member) {
@@ -245,7 +250,7 @@ std::string encode_value(const Graph& graph, Kind kind, const Datum& value) {
     return message;
   }
   std::string list;
-  const FieldNumber number = kind.element == kFunc ? kFuncInList : FieldNumber{kind.element};
+  const Tag number = kind.element == kFunc ? kFuncInList : Tag{kind.element};
   for (const Datum& element : value.as_list()) {
     encode_element(graph, kind.element, number, element, list);
   }
@@ -255,7 +260,7 @@ std::string encode_value(const Graph& graph, Kind kind, const Datum& value) {
 
 }  // namespace
 
-Attributes decode_attributes(const Graph& graph, std::string_view message, FieldNumber number) {
+Attributes decode_attributes(const Graph& graph, std::string_view message, Tag number) {
   return Decoder(graph).map(message, number);
 }
 
@@ -267,7 +272,7 @@ Datum decode_attribute(const Graph& graph, std::string_view node, std::string_vi
   Datum value;
   for (const Field& field : Fields(node)) {
     if (!field.is(node_def::kAttr)) continue;
-    const MapEntry entry = read_entry(field.bytes);
+    const MapEntry entry(field.bytes());
     if (entry.key == name) value = decode_value(graph, entry.value);
   }
   return value;
@@ -276,10 +281,10 @@ Datum decode_attribute(const Graph& graph, std::string_view node, std::string_vi
 std::vector<std::string_view> named_functions(std::string_view attr_value) {
   const Field member = member_of(attr_value);
   std::vector<std::string_view> functions;
-  if (member.is(kFunc)) functions = {member.bytes};
-  if (member.is(kList)) functions = repeated_field(member.bytes, kFuncInList);
+  if (member.is(kFunc)) functions = {member.bytes()};
+  if (member.is(kList)) functions = find_all_bytes(member.bytes(), kFuncInList);
   for (std::string_view& function : functions)
-    function = bytes_field(function, name_attr_list::kName);
+    function = find_bytes(function, name_attr_list::kName);
   return functions;
 }
 
@@ -295,19 +300,17 @@ Datum convert_value(const Graph& graph, Symbol kind, const Datum& value) {
   return elements;
 }
 
-void add_attribute(const Graph& graph, const Attribute& attribute, Symbol kind, FieldNumber number,
-                   Rope& message) {
+void add_attribute(const Graph& graph, const Attribute& attribute, Symbol kind, Tag number,
+                   Message& message) {
   const Datum& value = attribute.value;
-  Rope entry;
-  entry.add_field(map_entry::kKey, attribute.name.str());
+  Message entry;
+  entry.add_string(MapEntry::kKey, attribute.name.str());
   if (value.spelling()) {
-    const std::string_view bytes = GraphInternals(graph).spelling(value.spelling()).bytes;
-    entry.open_field(map_entry::kValue, bytes.size());
-    entry.borrow(bytes);
+    entry.add_borrowed(MapEntry::kValue, GraphInternals(graph).spelling(value.spelling()).bytes);
   } else {
-    entry.add_field(map_entry::kValue, encode_value(graph, kind_for(kind, value), value));
+    entry.add_string(MapEntry::kValue, encode_value(graph, kind_for(kind, value), value));
   }
-  message.add_field(number, entry);
+  message.add_message(number, std::move(entry));
 }
 
 Datum shape_datum(Type type) {

@@ -5,7 +5,7 @@
 #include <string>
 #include <string_view>
 
-#include "formats/tf/rope.h"
+#include "formats/tf/messages.h"
 #include "formats/tf/tensors.h"
 #include "regraft/graph.h"
 
@@ -14,7 +14,7 @@ namespace regraft::tf {
 inline constexpr std::string_view kUnknownShape = "unknown";
 
 /// The `attr` map that is field `number` of a message. Each value remembers its bytes.
-Attributes decode_attributes(const Graph& graph, std::string_view message, FieldNumber number);
+Attributes decode_attributes(const Graph& graph, std::string_view message, Tag number);
 /// One attribute of a NodeDef; `None` if it has no such.
 Datum decode_attribute(const Graph& graph, std::string_view node, std::string_view name);
 Datum decode_value(const Graph& graph, std::string_view attr_value);
@@ -25,8 +25,8 @@ std::vector<std::string_view> named_functions(std::string_view attr_value);
 /// Throws `Error` if the value is not of that kind.
 Datum convert_value(const Graph& graph, Symbol kind, const Datum& value);
 /// Adds an entry of an `attr` map, in the bytes that the value was read from if it has any.
-void add_attribute(const Graph& graph, const Attribute& attribute, Symbol kind, FieldNumber number,
-                   Rope& message);
+void add_attribute(const Graph& graph, const Attribute& attribute, Symbol kind, Tag number,
+                   Message& message);
 
 Datum shape_datum(Type type);
 /// Absent also if the value is no shape.

@@ -31,8 +31,8 @@ BodyReader::BodyReader(Graph& graph, Model& model, Body& body, const Library& li
       model_(model),
       body_(body),
       library_(library),
-      messages_(repeated_field(body.bytes, body.is_function ? FieldNumber{function_def::kNode}
-                                                            : FieldNumber{graph_def::kNode})),
+      messages_(find_all_bytes(
+          body.bytes, body.is_function ? Tag{function_def::kNode} : Tag{graph_def::kNode})),
       first_id_(graph.node_limit()) {}
 
 void BodyReader::read_graph(const Wrapper& wrapper, std::span<const std::string> keep) {
@@ -70,8 +70,7 @@ void BodyReader::read_graph(const Wrapper& wrapper, std::span<const std::string>
 }
 
 void BodyReader::read_function() {
-  const OpInfo signature =
-      decode_op_def(graph_, bytes_field(body_.bytes, function_def::kSignature));
+  const OpInfo signature = decode_op_def(graph_, find_bytes(body_.bytes, function_def::kSignature));
   names_ = NameIndex(signature.operands.size() + messages_.size());
   for (const Port& argument : signature.operands) {
     add_scanned({.init = {.op = Symbol("_Arg"), .name = argument.name.str(), .hidden = true}});
@@ -80,8 +79,8 @@ void BodyReader::read_function() {
   resolve_inputs();
 
   std::unordered_map<std::string_view, std::string_view> returned;
-  for (const std::string_view bytes : repeated_field(body_.bytes, function_def::kRet)) {
-    const MapEntry entry = read_entry(bytes);
+  for (const std::string_view bytes : find_all_bytes(body_.bytes, function_def::kRet)) {
+    const MapEntry entry(bytes);
     returned[entry.key] = entry.value;
   }
   const std::size_t first_result = inputs_.size();
@@ -99,8 +98,8 @@ void BodyReader::read_function() {
   std::vector<ValueId> results(signature.outputs.size());
   for (std::size_t i = 0; i < results.size(); ++i) results[i] = value(inputs_[first_result + i]);
   const NodeId result = editor_.set_results(body_.region, results);
-  for (const std::string_view entry : repeated_field(body_.bytes, function_def::kControlRet)) {
-    const std::uint32_t index = find_node(read_entry(entry).value);
+  for (const std::string_view entry : find_all_bytes(body_.bytes, function_def::kControlRet)) {
+    const std::uint32_t index = find_node(MapEntry(entry).value);
     if (std::exchange(nodes_[index].is_required, true)) continue;
     const NodeId node = id(index);
     editor_.add_control(node, result);
@@ -115,11 +114,12 @@ void BodyReader::scan_node(std::string_view message) {
   // Neighbours are mostly on one device, and comparing is cheaper than interning.
   const Symbol likely_device = nodes_.empty() ? Symbol() : nodes_.back().init.device;
   for (const Field& field : Fields(message)) {
-    if (field.is(node_def::kName)) node.init.name = field.bytes;
-    if (field.is(node_def::kOp)) node.init.op = Symbol(field.bytes);
-    if (field.is(node_def::kInput)) input_texts_.push_back(field.bytes);
+    if (field.is(node_def::kName)) node.init.name = field.bytes();
+    if (field.is(node_def::kOp)) node.init.op = Symbol(field.bytes());
+    if (field.is(node_def::kInput)) input_texts_.push_back(field.bytes());
     if (field.is(node_def::kDevice)) {
-      node.init.device = field.bytes == likely_device.str() ? likely_device : Symbol(field.bytes);
+      node.init.device =
+          field.bytes() == likely_device.str() ? likely_device : Symbol(field.bytes());
     }
   }
   if (node.init.name.empty()) throw Error(fmt::format("node {} has no name", nodes_.size()));
@@ -307,18 +307,18 @@ void BodyReader::add_calls(NodeId node, const NodeInit& init) {
   add("op", init.op.str());
   for (const Field& field : Fields(init.source)) {
     if (!field.is(node_def::kAttr)) continue;
-    const MapEntry entry = read_entry(field.bytes);
+    const MapEntry entry(field.bytes());
     for (const std::string_view function : named_functions(entry.value)) add(entry.key, function);
   }
 }
 
 void BodyReader::declare_arguments(const OpInfo& signature) {
-  constexpr FieldNumber kAttrOfArgAttrs = 1;
+  constexpr Tag kAttrOfArgAttrs = 1;
   List shapes(signature.operands.size());
-  for (const std::string_view entry : repeated_field(body_.bytes, function_def::kArgAttr)) {
-    const std::uint64_t index = varint_field(entry, map_entry::kKey);
+  for (const std::string_view entry : find_all_bytes(body_.bytes, function_def::kArgAttr)) {
+    const std::uint64_t index = find_integer(entry, MapEntry::kKey);
     const Attributes attributes =
-        decode_attributes(graph_, bytes_field(entry, map_entry::kValue), kAttrOfArgAttrs);
+        decode_attributes(graph_, find_bytes(entry, MapEntry::kValue), kAttrOfArgAttrs);
     const Datum* const hint = find(attributes, Symbol("_output_shapes"));
     if (index < shapes.size() && hint != nullptr && hint->is(Datum::Kind::List) &&
         hint->as_list().size() == 1) {

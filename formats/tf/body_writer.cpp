@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <utility>
 
 #include "formats/tf/attributes.h"
 #include "formats/tf/signature.h"
@@ -40,8 +41,7 @@ BodyWriter::BodyWriter(const Graph& graph, const Body& body)
       internals_(graph),
       model_(model_of(graph)),
       body_(body),
-      node_field_(body.is_function ? FieldNumber{function_def::kNode}
-                                   : FieldNumber{graph_def::kNode}),
+      node_field_(body.is_function ? Tag{function_def::kNode} : Tag{graph_def::kNode}),
       new_nodes_(find_new_nodes(graph, body)),
       naming_(graph, body, new_nodes_) {
   for (const NodeId node : naming_.renamed()) {
@@ -53,7 +53,7 @@ BodyWriter::BodyWriter(const Graph& graph, const Body& body)
   }
 }
 
-void BodyWriter::write_next(const Field& field, Rope& message) {
+void BodyWriter::write_next(const Field& field, Message& message) {
   for (; next_new_ < new_nodes_.size(); ++next_new_) {
     if (place_of(graph_, body_, new_nodes_[next_new_]) != next_old_) break;
     write_new(new_nodes_[next_new_], message);
@@ -62,62 +62,59 @@ void BodyWriter::write_next(const Field& field, Rope& message) {
   if (graph_.is_live(node)) write_old(node, field, message);
 }
 
-void BodyWriter::write_remaining(Rope& message) {
+void BodyWriter::write_remaining(Message& message) {
   for (const NodeId node : std::span(new_nodes_).subspan(next_new_)) write_new(node, message);
   for (const Alias& alias : naming_.aliases()) write_alias(alias, message);
 }
 
-void BodyWriter::write_old(NodeId node, const Field& field, Rope& message) {
+void BodyWriter::write_old(NodeId node, const Field& field, Message& message) {
   const bool is_edited = internals_.is_edited(node) || is_colocated(node);
   if (!is_edited && !internals_.is_rewired(node) && !reads_renamed_.contains(node)) {
-    return message.borrow(field.whole);
+    return message.add_field(field);
   }
-  node_.clear();
-  node_.add_field(node_def::kName, naming_.of(node));
-  node_.add_field(node_def::kOp, graph_.op(node).str());
-  write_inputs(node, repeated_field(field.bytes, node_def::kInput));
-  if (!graph_.device(node).empty()) node_.add_field(node_def::kDevice, graph_.device(node).str());
+  node_.add_string(node_def::kName, naming_.of(node));
+  node_.add_string(node_def::kOp, graph_.op(node).str());
+  write_inputs(node, find_all_bytes(field.bytes(), node_def::kInput));
+  if (!graph_.device(node).empty()) node_.add_string(node_def::kDevice, graph_.device(node).str());
   if (is_edited) write_attributes(graph_.op(node), graph_.attributes(node));
-  const FieldNumber last_written = is_edited ? node_def::kAttr : node_def::kDevice;
-  for (const Field& rest : Fields(field.bytes)) {
-    if (rest.number > last_written || rest.wire != Field::Wire::Delimited) node_.borrow(rest.whole);
+  const Tag last_written = is_edited ? node_def::kAttr : node_def::kDevice;
+  for (const Field& rest : Fields(field.bytes())) {
+    if (rest.tag() > last_written || rest.wire() != Wire::Delimited) node_.add_field(rest);
   }
-  message.add_field(node_field_, node_);
+  message.add_message(node_field_, std::exchange(node_, {}));
 }
 
-void BodyWriter::write_new(NodeId node, Rope& message) {
-  node_.clear();
-  node_.add_field(node_def::kName, naming_.of(node));
-  node_.add_field(node_def::kOp, graph_.op(node).str());
+void BodyWriter::write_new(NodeId node, Message& message) {
+  node_.add_string(node_def::kName, naming_.of(node));
+  node_.add_string(node_def::kOp, graph_.op(node).str());
   write_inputs(node, {});
-  if (!graph_.device(node).empty()) node_.add_field(node_def::kDevice, graph_.device(node).str());
+  if (!graph_.device(node).empty()) node_.add_string(node_def::kDevice, graph_.device(node).str());
   write_attributes(graph_.op(node), graph_.attributes(node));
   if (const NodeId origin = internals_.origin(node)) {
-    const std::string_view info = bytes_field(internals_.source(origin), node_def::kDebugInfo);
-    if (!info.empty()) node_.add_field(node_def::kDebugInfo, info);
+    const std::string_view info = find_bytes(internals_.source(origin), node_def::kDebugInfo);
+    if (!info.empty()) node_.add_string(node_def::kDebugInfo, info);
   }
-  message.add_field(node_field_, node_);
+  message.add_message(node_field_, std::exchange(node_, {}));
 }
 
-void BodyWriter::write_alias(const Alias& alias, Rope& message) {
+void BodyWriter::write_alias(const Alias& alias, Message& message) {
   const std::size_t count = alias.values.size();
   const Symbol op(count == 0 ? "NoOp" : count == 1 ? "Identity" : "IdentityN");
-  node_.clear();
-  node_.add_field(node_def::kName, alias.name);
-  node_.add_field(node_def::kOp, op.str());
+  node_.add_string(node_def::kName, alias.name);
+  node_.add_string(node_def::kOp, op.str());
   List dtypes;
   for (const ValueId value : alias.values) {
-    node_.add_field(node_def::kInput, spell(value));
+    node_.add_string(node_def::kInput, spell(value));
     if (dtypes.emplace_back(graph_.type(value).dtype()).is_unknown()) {
       throw Error(fmt::format("cannot keep the name '{}': the element type of '{}' is unknown",
                               alias.name, spell(value)));
     }
   }
-  if (count == 0) node_.add_field(node_def::kInput, fmt::format("^{}", naming_.of(alias.after)));
+  if (count == 0) node_.add_string(node_def::kInput, fmt::format("^{}", naming_.of(alias.after)));
   const Symbol device = graph_.device(alias.after);
-  if (!device.empty()) node_.add_field(node_def::kDevice, device.str());
+  if (!device.empty()) node_.add_string(node_def::kDevice, device.str());
   if (count != 0) write_attributes(op, {{Symbol("T"), count == 1 ? dtypes[0] : Datum(dtypes)}});
-  message.add_field(node_field_, node_);
+  message.add_message(node_field_, std::exchange(node_, {}));
 }
 
 void BodyWriter::write_inputs(NodeId node, std::span<const std::string_view> spelt) {
@@ -127,10 +124,10 @@ void BodyWriter::write_inputs(NodeId node, std::span<const std::string_view> spe
         graph_.position(use) < spelt.size() ? spelt[graph_.position(use)] : "";
     // "n:0" is another spelling of "n".
     if (before.starts_with(input) && before.substr(input.size()) == ":0") input = before;
-    node_.add_field(node_def::kInput, input);
+    node_.add_string(node_def::kInput, input);
   }
   for (const ControlId edge : graph_.control_inputs(node)) {
-    node_.add_field(node_def::kInput, fmt::format("^{}", naming_.of(graph_.source(edge))));
+    node_.add_string(node_def::kInput, fmt::format("^{}", naming_.of(graph_.source(edge))));
   }
 }
 

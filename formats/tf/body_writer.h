@@ -5,9 +5,9 @@
 #include <vector>
 
 #include "engine/graph_internals.h"
+#include "formats/tf/messages.h"
 #include "formats/tf/model.h"
 #include "formats/tf/naming.h"
-#include "formats/tf/rope.h"
 
 namespace regraft::tf {
 
@@ -18,17 +18,17 @@ class BodyWriter {
   BodyWriter(const Graph& graph, const Body& body);
 
   /// Takes the file's node fields, in order.
-  void write_next(const Field& field, Rope& message);
+  void write_next(const Field& field, Message& message);
   /// The nodes that have no place among the file's.
-  void write_remaining(Rope& message);
+  void write_remaining(Message& message);
 
   /// An input that reads `value`.
   std::string spell(ValueId value) const;
 
  private:
-  void write_old(NodeId node, const Field& field, Rope& message);
-  void write_new(NodeId node, Rope& message);
-  void write_alias(const Alias& alias, Rope& message);
+  void write_old(NodeId node, const Field& field, Message& message);
+  void write_new(NodeId node, Message& message);
+  void write_alias(const Alias& alias, Message& message);
   /// `spelt` are the inputs that the file gave the node.
   void write_inputs(NodeId node, std::span<const std::string_view> spelt);
   void write_attributes(Symbol op, const Attributes& attributes);
@@ -40,7 +40,7 @@ class BodyWriter {
   GraphInternals internals_;
   const Model& model_;
   const Body& body_;
-  FieldNumber node_field_;
+  Tag node_field_;
   /// By the place of their origins in the file.
   std::vector<NodeId> new_nodes_;
   Naming naming_;
@@ -48,7 +48,7 @@ class BodyWriter {
 
   std::size_t next_old_ = 0;
   std::size_t next_new_ = 0;
-  Rope node_;
+  Message node_;
 };
 
 }  // namespace regraft::tf

@@ -1,5 +1,7 @@
 #include "formats/tf/model.h"
 
+#include <fmt/core.h>
+
 #include <array>
 
 #include "engine/graph_internals.h"
@@ -10,6 +12,12 @@ namespace regraft::tf {
 std::string_view message_name(Container container) {
   constexpr std::array kNames = {"GraphDef", "MetaGraphDef", "SavedModel"};
   return kNames[static_cast<std::size_t>(container)];
+}
+
+void check_message_size(std::size_t size) {
+  if (size > INT32_MAX) {
+    throw Error(fmt::format("{} bytes are past protobuf's limit of 2 GiB", size));
+  }
 }
 
 const OpInfo* Model::signature(const Graph& graph, Symbol op) const {

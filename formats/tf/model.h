@@ -19,6 +19,8 @@ namespace regraft::tf {
 enum class Container : std::uint8_t { GraphDef, MetaGraphDef, SavedModel };
 /// The message's name.
 std::string_view message_name(Container container);
+/// Throws `Error` if protobuf could not read a message of this size.
+void check_message_size(std::size_t size);
 
 /// A node that is referred to by its name, which must therefore go to whatever replaces it.
 struct Fetch {

@@ -5,7 +5,7 @@
 #include <algorithm>
 
 #include "engine/graph_internals.h"
-#include "formats/tf/wire.h"
+#include "formats/tf/messages.h"
 #include "regraft/error.h"
 
 namespace regraft::tf {
@@ -85,7 +85,7 @@ std::string_view Naming::of(NodeId node) const {
 std::string_view Naming::original_name(NodeId node) const {
   const GraphInternals internals(graph_);
   if (!internals.is_edited(node)) return graph_.name(node);
-  return bytes_field(internals.source(node), node_def::kName);
+  return find_bytes(internals.source(node), node_def::kName);
 }
 
 void Naming::hand_on(const Fetch& fetch) {

@@ -8,9 +8,9 @@
 #include "engine/source.h"
 #include "formats/tf/body_reader.h"
 #include "formats/tf/dialect.h"
+#include "formats/tf/messages.h"
 #include "formats/tf/signature.h"
 #include "formats/tf/text.h"
-#include "formats/tf/wire.h"
 
 namespace regraft::tf {
 namespace {
@@ -26,7 +26,7 @@ class Reader {
       case Container::GraphDef: read_graph_def(model_.bytes, {}); break;
       case Container::MetaGraphDef: read_meta_graph(model_.bytes); break;
       case Container::SavedModel:
-        for (const std::string_view meta : repeated_field(model_.bytes, saved_model::kMetaGraphs)) {
+        for (const std::string_view meta : find_all_bytes(model_.bytes, saved_model::kMetaGraphs)) {
           read_meta_graph(meta);
         }
     }
@@ -36,7 +36,7 @@ class Reader {
 
  private:
   void read_meta_graph(std::string_view message) {
-    const std::vector<std::string_view> graphs = repeated_field(message, meta_graph::kGraph);
+    const std::vector<std::string_view> graphs = find_all_bytes(message, meta_graph::kGraph);
     if (graphs.size() != 1) {
       throw Error(fmt::format("a MetaGraphDef must hold one graph_def, not {}", graphs.size()));
     }
@@ -53,13 +53,13 @@ class Reader {
     std::vector<std::string_view> functions;
     std::uint64_t producer = 0;
     for (const Field& field : Fields(message)) {
-      if (field.number <= graph_def::kLibrary && field.wire != Field::Wire::Delimited) {
+      if (field.tag() <= graph_def::kLibrary && field.wire() != Wire::Delimited) {
         throw Error("this is not a GraphDef");
       }
       if (field.is(graph_def::kVersions)) {
-        producer = varint_field(field.bytes, version_def::kProducer);
+        producer = find_integer(field.bytes(), version_def::kProducer);
       } else if (field.is(graph_def::kLibrary)) {
-        std::ranges::copy(repeated_field(field.bytes, library::kFunction),
+        std::ranges::copy(find_all_bytes(field.bytes(), library::kFunction),
                           std::back_inserter(functions));
       }
     }
@@ -81,7 +81,7 @@ class Reader {
   }
 
   void declare(std::string_view function, std::uint64_t producer, Library& library) {
-    OpInfo signature = decode_op_def(graph_, bytes_field(function, function_def::kSignature));
+    OpInfo signature = decode_op_def(graph_, find_bytes(function, function_def::kSignature));
     const Symbol name = signature.name;
     if (name.empty()) throw Error("a function of the library has no name");
     const RegionId region = editor_.add_region(name.str());

@@ -11,34 +11,34 @@ namespace regraft::tf {
 namespace {
 
 // clang-format off
-namespace op_def { enum : FieldNumber { kName = 1, kInput = 2, kOutput = 3, kAttr = 4, kStateful = 17 }; }
+namespace op_def { enum : Tag { kName = 1, kInput = 2, kOutput = 3, kAttr = 4, kStateful = 17 }; }
 namespace arg_def {
-enum : FieldNumber { kName = 1, kType = 3, kTypeAttr = 4, kNumberAttr = 5, kTypeListAttr = 6, kRef = 16 };
+enum : Tag { kName = 1, kType = 3, kTypeAttr = 4, kNumberAttr = 5, kTypeListAttr = 6, kRef = 16 };
 }
-namespace attr_def { enum : FieldNumber { kName = 1, kType = 2, kDefault = 3 }; }
+namespace attr_def { enum : Tag { kName = 1, kType = 2, kDefault = 3 }; }
 // clang-format on
 
 Port decode_port(std::string_view message) {
-  Port port{.name = Symbol(bytes_field(message, arg_def::kName)),
-            .type_variable = Symbol(bytes_field(message, arg_def::kTypeAttr)),
-            .count = Symbol(bytes_field(message, arg_def::kNumberAttr)),
-            .ref = varint_field(message, arg_def::kRef) != 0};
-  const Symbol list(bytes_field(message, arg_def::kTypeListAttr));
+  Port port{.name = Symbol(find_bytes(message, arg_def::kName)),
+            .type_variable = Symbol(find_bytes(message, arg_def::kTypeAttr)),
+            .count = Symbol(find_bytes(message, arg_def::kNumberAttr)),
+            .ref = find_integer(message, arg_def::kRef) != 0};
+  const Symbol list(find_bytes(message, arg_def::kTypeListAttr));
   if (!list.empty()) port.type_variable = list;
   port.variadic = !list.empty() || !port.count.empty();
-  if (const auto type = varint_field(message, arg_def::kType)) port.dtype = decode_dtype(type);
+  if (const auto type = find_integer(message, arg_def::kType)) port.dtype = decode_dtype(type);
   return port;
 }
 
 AttributeInfo decode_attr_def(const Graph& graph, std::string_view message) {
   constexpr std::string_view kList = "list(";
-  std::string kind(bytes_field(message, attr_def::kType));
+  std::string kind(find_bytes(message, attr_def::kType));
   if (kind.starts_with(kList)) {
     kind.back() = 's';
     kind.erase(0, kList.size());
   }
-  const std::string_view value = bytes_field(message, attr_def::kDefault);
-  return {.name = Symbol(bytes_field(message, attr_def::kName)),
+  const std::string_view value = find_bytes(message, attr_def::kDefault);
+  return {.name = Symbol(find_bytes(message, attr_def::kName)),
           .kind = Symbol(kind),
           .default_value = value.empty() ? Datum() : decode_value(graph, value),
           .required = value.empty()};
@@ -162,13 +162,13 @@ class Derivation {
 }  // namespace
 
 OpInfo decode_op_def(const Graph& graph, std::string_view message) {
-  OpInfo op{.name = Symbol(bytes_field(message, op_def::kName)),
-            .pure = varint_field(message, op_def::kStateful) == 0,
+  OpInfo op{.name = Symbol(find_bytes(message, op_def::kName)),
+            .pure = find_integer(message, op_def::kStateful) == 0,
             .has_signature = true};
   for (const Field& field : Fields(message)) {
-    if (field.is(op_def::kInput)) op.operands.push_back(decode_port(field.bytes));
-    if (field.is(op_def::kOutput)) op.outputs.push_back(decode_port(field.bytes));
-    if (field.is(op_def::kAttr)) op.attributes.push_back(decode_attr_def(graph, field.bytes));
+    if (field.is(op_def::kInput)) op.operands.push_back(decode_port(field.bytes()));
+    if (field.is(op_def::kOutput)) op.outputs.push_back(decode_port(field.bytes()));
+    if (field.is(op_def::kAttr)) op.attributes.push_back(decode_attr_def(graph, field.bytes()));
   }
   return op;
 }

@@ -8,16 +8,16 @@
 #include <protozero/pbf_writer.hpp>
 
 #include "engine/limits.h"
-#include "formats/tf/wire.h"
+#include "formats/tf/messages.h"
 #include "regraft/error.h"
 
 namespace regraft::tf {
 namespace {
 
 // clang-format off
-namespace shape_proto { enum : FieldNumber { kDim = 2, kUnknownRank = 3, kSizeOfDim = 1 }; }
+namespace shape_proto { enum : Tag { kDim = 2, kUnknownRank = 3, kSizeOfDim = 1 }; }
 namespace tensor_proto {
-enum : FieldNumber {
+enum : Tag {
   kDtype = 1, kShape = 2, kContent = 4, kFloats = 5, kDoubles = 6, kInts = 7, kStrings = 8,
   kComplexFloats = 9, kInt64s = 10, kBools = 11, kComplexDoubles = 12, kHalves = 13, kUint32s = 16,
   kUint64s = 17, kFloat8s = 18,
@@ -45,7 +45,7 @@ const std::vector<DType>& listed_dtypes() {
 
 /// The field that lists elements of a type.
 struct ElementField {
-  FieldNumber number;
+  Tag number;
   bool holds_varints;
 };
 
@@ -83,13 +83,16 @@ std::string expand_list(std::string_view message, DType dtype, std::size_t count
   check_expansion(count, width);
   const ElementField wanted = element_field(dtype);
   std::string bytes;
+  std::vector<std::int64_t> integers;
   for (const Field& field : Fields(message)) {
-    if (field.number != wanted.number) continue;
+    if (field.tag() != wanted.number) continue;
     if (!wanted.holds_varints) {
-      bytes += field.bytes;
+      bytes += field.contents();
       continue;
     }
-    for (const std::uint64_t value : varints(field)) {
+    integers.clear();
+    field.append_integers(integers);
+    for (const std::int64_t value : integers) {
       for (std::size_t i = 0; i < width; ++i) bytes += static_cast<char>(value >> (8 * i));
     }
   }
@@ -101,7 +104,7 @@ std::string expand_list(std::string_view message, DType dtype, std::size_t count
 }
 
 Tensor load_numbers(std::string_view message, DType dtype, const Tensor::Shape& shape) {
-  std::string bytes(bytes_field(message, tensor_proto::kContent));
+  std::string bytes(find_bytes(message, tensor_proto::kContent));
   if (bytes.empty()) bytes = expand_list(message, dtype, element_count(shape));
   if (bit_width(dtype) >= 8) return Tensor::from_bytes(dtype, shape, std::move(bytes));
   check_expansion(bytes.size(), sizeof(std::int64_t));
@@ -112,7 +115,7 @@ Tensor load_strings(std::string_view message, const Tensor::Shape& shape) {
   const std::size_t count = element_count(shape);
   check_expansion(count, sizeof(std::string));
   std::vector<std::string> elements;
-  if (std::string_view content = bytes_field(message, tensor_proto::kContent); !content.empty()) {
+  if (std::string_view content = find_bytes(message, tensor_proto::kContent); !content.empty()) {
     // All the lengths come first.
     std::vector<std::uint64_t> lengths(count);
     for (std::uint64_t& length : lengths) length = take_varint(content);
@@ -122,7 +125,7 @@ Tensor load_strings(std::string_view message, const Tensor::Shape& shape) {
       content.remove_prefix(length);
     }
   } else {
-    const std::vector<std::string_view> listed = repeated_field(message, tensor_proto::kStrings);
+    const std::vector<std::string_view> listed = find_all_bytes(message, tensor_proto::kStrings);
     const std::string last(listed.empty() ? "" : listed.back());
     if (count > listed.size()) check_expansion(count - listed.size(), last.size() + 1);
     elements.assign(listed.begin(), listed.end());
@@ -164,11 +167,11 @@ std::int32_t encode_dtype(DType dtype) {
 }
 
 PartialShape decode_shape(std::string_view message) {
-  if (varint_field(message, shape_proto::kUnknownRank) != 0) return std::nullopt;
+  if (find_integer(message, shape_proto::kUnknownRank) != 0) return std::nullopt;
   Tensor::Shape shape;
   for (const Field& field : Fields(message)) {
     if (!field.is(shape_proto::kDim)) continue;
-    shape.push_back(static_cast<std::int64_t>(varint_field(field.bytes, shape_proto::kSizeOfDim)));
+    shape.push_back(find_integer(field.bytes(), shape_proto::kSizeOfDim));
   }
   return shape;
 }
@@ -189,8 +192,8 @@ std::string encode_shape(const PartialShape& shape) {
 }
 
 std::optional<Tensor> decode_tensor(std::string_view message) {
-  const DType dtype = decode_dtype(varint_field(message, tensor_proto::kDtype));
-  const PartialShape partial = decode_shape(bytes_field(message, tensor_proto::kShape));
+  const DType dtype = decode_dtype(find_integer(message, tensor_proto::kDtype));
+  const PartialShape partial = decode_shape(find_bytes(message, tensor_proto::kShape));
   if (!partial) return std::nullopt;
   const Tensor::Shape& shape = *partial;
   const std::optional<std::size_t> count = definite_count(shape);
@@ -199,7 +202,7 @@ std::optional<Tensor> decode_tensor(std::string_view message) {
     return Tensor::deferred(dtype, shape, [=] { return load_strings(message, shape); });
   }
   if (bit_width(dtype) == 0) return std::nullopt;
-  if (const auto content = bytes_field(message, tensor_proto::kContent); !content.empty()) {
+  if (const auto content = find_bytes(message, tensor_proto::kContent); !content.empty()) {
     if (content.size() != *count * stored_width(dtype)) return std::nullopt;
     if (bit_width(dtype) >= 8) return Tensor::borrowed(dtype, shape, content);
   }

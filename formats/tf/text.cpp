@@ -12,7 +12,7 @@
 
 #include "engine/limits.h"
 #include "engine/source.h"
-#include "formats/tf/wire.h"
+#include "formats/tf/messages.h"
 
 namespace regraft::tf {
 namespace {
@@ -168,14 +168,14 @@ class SignedNanPrinter final : public pb::TextFormat::FastFieldValuePrinter {
 void refuse_unknown_fields(std::string_view bytes, const pb::Descriptor& message) {
   for (const Field& field : Fields(bytes)) {
     const pb::FieldDescriptor* const known =
-        message.FindFieldByNumber(static_cast<int>(field.number));
+        message.FindFieldByNumber(static_cast<int>(field.tag()));
     if (known == nullptr) {
       throw Error(fmt::format(
           "text cannot hold the unknown field {} of a {}; write a binary file, which keeps it",
-          field.number, message.name()));
+          field.tag(), message.name()));
     }
     if (known->message_type() != nullptr)
-      refuse_unknown_fields(field.bytes, *known->message_type());
+      refuse_unknown_fields(field.contents(), *known->message_type());
   }
 }
 

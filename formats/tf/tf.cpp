@@ -3,7 +3,7 @@
 #include "formats/tf/tf.h"
 
 #include <algorithm>
-#include <cctype>
+#include <boost/algorithm/string/case_conv.hpp>
 
 #include "formats/tf/reader.h"
 #include "formats/tf/saved_model.h"
@@ -15,11 +15,7 @@ namespace {
 
 namespace fs = std::filesystem;
 
-std::string lower_case(const fs::path& path) {
-  std::string text = path.string();
-  std::ranges::transform(text, text.begin(), [](unsigned char c) { return std::tolower(c); });
-  return text;
-}
+std::string lower_case(const fs::path& path) { return boost::to_lower_copy(path.string()); }
 
 /// As in "saved_model.pb", "m.meta" and "m.meta.pbtxt".
 Container container_named(const fs::path& path) {

@@ -16,7 +16,7 @@ class Writer {
  public:
   explicit Writer(const Graph& graph) : graph_(graph), model_(model_of(graph)) {}
 
-  Rope write(Container wanted) {
+  Message write(Container wanted) {
     std::string_view message = model_.bytes;
     if (wanted > model_.container) {
       throw Error(fmt::format("a {} lacks what a {} needs; write it as a .pb or a .pbtxt",
@@ -26,7 +26,7 @@ class Writer {
       return rewrite(message, saved_model::kMetaGraphs, &Writer::write_meta_graph);
     }
     if (model_.container == Container::SavedModel) {
-      const auto graphs = repeated_field(message, saved_model::kMetaGraphs);
+      const auto graphs = find_all_bytes(message, saved_model::kMetaGraphs);
       if (graphs.size() != 1) {
         throw Error(fmt::format("the SavedModel holds {} graphs, and a {} only one", graphs.size(),
                                 message_name(wanted)));
@@ -39,47 +39,47 @@ class Writer {
 
  private:
   /// Copies a message, passing each field of that number through `write_part`.
-  Rope rewrite(std::string_view message, FieldNumber number,
-               Rope (Writer::*write_part)(std::string_view)) {
-    Rope result;
+  Message rewrite(std::string_view message, Tag number,
+                  Message (Writer::*write_part)(std::string_view)) {
+    Message result;
     for (const Field& field : Fields(message)) {
       if (field.is(number)) {
-        result.add_field(number, (this->*write_part)(field.bytes));
+        result.add_message(number, (this->*write_part)(field.bytes()));
       } else {
-        result.borrow(field.whole);
+        result.add_field(field);
       }
     }
     return result;
   }
 
-  Rope write_meta_graph(std::string_view message) {
+  Message write_meta_graph(std::string_view message) {
     return rewrite(message, meta_graph::kGraph, &Writer::write_graph);
   }
 
-  Rope write_graph(std::string_view message) {
+  Message write_graph(std::string_view message) {
     const Body& body = model_.bodies[next_body_++];
-    Rope result;
+    Message result;
     std::optional<BodyWriter> nodes;
     if (!model_.input || is_changed(body)) nodes.emplace(graph_, body);
     for (const Field& field : Fields(message)) {
       if (field.is(graph_def::kNode) && nodes) {
         nodes->write_next(field, result);
       } else if (field.is(graph_def::kLibrary)) {
-        result.add_field(field.number,
-                         rewrite(field.bytes, library::kFunction, &Writer::write_function));
+        result.add_message(field.tag(),
+                           rewrite(field.bytes(), library::kFunction, &Writer::write_function));
       } else {
-        result.borrow(field.whole);
+        result.add_field(field);
       }
     }
     if (nodes) nodes->write_remaining(result);
     return result;
   }
 
-  Rope write_function(std::string_view message) {
+  Message write_function(std::string_view message) {
     const Body& body = model_.bodies[next_body_++];
-    Rope result;
+    Message result;
     if (!is_changed(body)) {
-      result.borrow(message);
+      result.add_fields(message);
       return result;
     }
     BodyWriter nodes(graph_, body);
@@ -87,21 +87,21 @@ class Writer {
       if (field.is(function_def::kNode)) {
         nodes.write_next(field, result);
       } else if (!field.is(function_def::kRet)) {
-        result.borrow(field.whole);
+        result.add_field(field);
       }
     }
     nodes.write_remaining(result);
 
-    const OpInfo signature = decode_op_def(graph_, bytes_field(message, function_def::kSignature));
+    const OpInfo signature = decode_op_def(graph_, find_bytes(message, function_def::kSignature));
     std::map<std::string_view, ValueId> returned;
     for (std::size_t i = 0; i < signature.outputs.size(); ++i) {
       returned[signature.outputs[i].name.str()] = graph_.operand(graph_.result(body.region), i);
     }
     for (const auto& [name, value] : returned) {
-      Rope entry;
-      entry.add_field(map_entry::kKey, name);
-      entry.add_field(map_entry::kValue, nodes.spell(value));
-      result.add_field(function_def::kRet, entry);
+      Message entry;
+      entry.add_string(MapEntry::kKey, name);
+      entry.add_string(MapEntry::kValue, nodes.spell(value));
+      result.add_message(function_def::kRet, std::move(entry));
     }
     return result;
   }
@@ -119,18 +119,10 @@ class Writer {
 }  // namespace
 
 void write_model(const Graph& graph, Container container, bool as_text, Output& output) {
-  const Rope message = Writer(graph).write(container);
+  const Message message = Writer(graph).write(container);
   check_message_size(message.size());
-  if (as_text) return output.write(print_text(message.flatten(), container));
-  const Model& model = model_of(graph);
-  const bool is_from_input = model.input && model.converted.empty();
-  message.for_each([&](std::string_view bytes, bool borrowed) {
-    if (borrowed && is_from_input) {
-      output.copy(*model.input, bytes);
-    } else {
-      output.write(bytes);
-    }
-  });
+  if (as_text) return output.write(print_text(message.str(), container));
+  message.write(output, model_of(graph).input.get());
 }
 
 }  // namespace regraft::tf

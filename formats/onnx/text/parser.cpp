@@ -134,12 +134,12 @@ class Parser {
   void pairs(Message& message, std::uint32_t tag, HeaderValue kind) {
     list("[", "]", [&] {
       Message pair;
-      pair.add_string(EntryField::Key, lexer_.string());
+      pair.add_string(MapEntry::kKey, lexer_.string());
       lexer_.expect(":");
       if (kind == HeaderValue::Imports) {
         pair.add_integer(OpsetField::Version, lexer_.integer());
       } else {
-        pair.add_string(EntryField::Value, lexer_.string());
+        pair.add_string(MapEntry::kValue, lexer_.string());
       }
       message.add_message(tag, std::move(pair));
     });

@@ -5,36 +5,37 @@
 #include <string_view>
 #include <vector>
 
-#include "formats/onnx/fields.h"
+#include "formats/protobuf/fields.h"
 
 namespace regraft {
 class Input;
 class Output;
 }  // namespace regraft
 
-namespace regraft::onnx {
+namespace regraft::protobuf {
 
 /// A protobuf message being written. It refers to long runs of bytes without reading them, so
 /// weights pass from the input to the output without entering memory.
 class Message {
  public:
-  void add_integer(std::uint32_t tag, std::int64_t value);
-  void add_float(std::uint32_t tag, float value);
-  void add_double(std::uint32_t tag, double value);
-  void add_string(std::uint32_t tag, std::string_view text);
-  void add_message(std::uint32_t tag, Message message);
+  void add_integer(Tag tag, std::int64_t value);
+  void add_float(Tag tag, float value);
+  void add_double(Tag tag, double value);
+  void add_string(Tag tag, std::string_view text);
+  void add_message(Tag tag, Message message);
 
-  // These two may borrow the bytes, which must then outlive the message.
-  void add_borrowed(std::uint32_t tag, std::string_view bytes);
+  // These three may borrow the bytes, which must then outlive the message.
+  void add_borrowed(Tag tag, std::string_view bytes);
   void add_field(const Field& field) { borrow(field.whole()); }
+  void add_fields(std::string_view message) { borrow(message); }
 
   /// Adds all of another message's fields.
   void append(Message other);
 
   std::size_t size() const { return pieces_size_ + tail_.size(); }
   std::string str() const;
-  /// Bytes that were borrowed from `input` are copied from its file.
-  void write(Output& output, const Input& input) const;
+  /// Bytes that were borrowed from `input`, if there is one, are copied from its file.
+  void write(Output& output, const Input* input) const;
 
  private:
   struct Piece {
@@ -43,7 +44,7 @@ class Message {
     std::string_view borrowed;
   };
 
-  void add_length(std::uint32_t tag, std::size_t length);
+  void add_length(Tag tag, std::size_t length);
   void copy(std::string_view bytes);
   void borrow(std::string_view bytes);
   void end_piece(std::string_view borrowed);
@@ -54,6 +55,6 @@ class Message {
 };
 
 /// A copy of `message` in which the string field `tag` is `text`. It may borrow from `message`.
-Message with_string(std::string_view message, std::uint32_t tag, std::string_view text);
+Message with_string(std::string_view message, Tag tag, std::string_view text);
 
-}  // namespace regraft::onnx
+}  // namespace regraft::protobuf

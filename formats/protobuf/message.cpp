@@ -1,4 +1,4 @@
-#include "formats/onnx/message.h"
+#include "formats/protobuf/message.h"
 
 #include <array>
 #include <functional>
@@ -7,7 +7,7 @@
 
 #include "formats/output.h"
 
-namespace regraft::onnx {
+namespace regraft::protobuf {
 namespace {
 
 /// A shorter run is cheaper to copy than to keep track of.
@@ -22,29 +22,29 @@ bool lies_in(std::string_view whole, std::string_view part) {
 
 }  // namespace
 
-void Message::add_integer(std::uint32_t tag, std::int64_t value) {
+void Message::add_integer(Tag tag, std::int64_t value) {
   protozero::pbf_writer(tail_).add_int64(tag, value);
 }
 
-void Message::add_float(std::uint32_t tag, float value) {
+void Message::add_float(Tag tag, float value) {
   protozero::pbf_writer(tail_).add_float(tag, value);
 }
 
-void Message::add_double(std::uint32_t tag, double value) {
+void Message::add_double(Tag tag, double value) {
   protozero::pbf_writer(tail_).add_double(tag, value);
 }
 
-void Message::add_string(std::uint32_t tag, std::string_view text) {
+void Message::add_string(Tag tag, std::string_view text) {
   add_length(tag, text.size());
   copy(text);
 }
 
-void Message::add_message(std::uint32_t tag, Message message) {
+void Message::add_message(Tag tag, Message message) {
   add_length(tag, message.size());
   append(std::move(message));
 }
 
-void Message::add_borrowed(std::uint32_t tag, std::string_view bytes) {
+void Message::add_borrowed(Tag tag, std::string_view bytes) {
   add_length(tag, bytes.size());
   borrow(bytes);
 }
@@ -67,12 +67,12 @@ std::string Message::str() const {
   return bytes;
 }
 
-void Message::write(Output& output, const Input& input) const {
+void Message::write(Output& output, const Input* input) const {
   for (const Piece& piece : pieces_) {
     output.write(piece.owned);
-    if (lies_in(input.bytes(), piece.borrowed)) {
-      output.copy(input, piece.borrowed);
-      input.pass_over(piece.borrowed);
+    if (input != nullptr && lies_in(input->bytes(), piece.borrowed)) {
+      output.copy(*input, piece.borrowed);
+      input->pass_over(piece.borrowed);
     } else if (!piece.borrowed.empty()) {
       output.write(piece.borrowed);
     }
@@ -80,10 +80,10 @@ void Message::write(Output& output, const Input& input) const {
   output.write(tail_);
 }
 
-void Message::add_length(std::uint32_t tag, std::size_t length) {
-  constexpr auto kWire = static_cast<std::uint32_t>(protozero::pbf_wire_type::length_delimited);
+void Message::add_length(Tag tag, std::size_t length) {
+  const Tag key = tag << kWireBits | static_cast<Tag>(Wire::Delimited);
   std::array<char, std::size_t{2} * protozero::max_varint_length> header{};
-  int size = protozero::add_varint_to_buffer(header.data(), tag << 3U | kWire);
+  int size = protozero::add_varint_to_buffer(header.data(), key);
   size += protozero::add_varint_to_buffer(header.data() + size, length);
   tail_.append(header.data(), size);
 }
@@ -106,7 +106,7 @@ void Message::end_piece(std::string_view borrowed) {
   pieces_.push_back({std::exchange(tail_, {}), borrowed});
 }
 
-Message with_string(std::string_view message, std::uint32_t tag, std::string_view text) {
+Message with_string(std::string_view message, Tag tag, std::string_view text) {
   Message result;
   result.add_string(tag, text);
   for (const Field& field : Fields(message)) {
@@ -115,4 +115,4 @@ Message with_string(std::string_view message, std::uint32_t tag, std::string_vie
   return result;
 }
 
-}  // namespace regraft::onnx
+}  // namespace regraft::protobuf

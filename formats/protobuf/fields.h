@@ -4,35 +4,48 @@
 #include <bit>
 #include <cstdint>
 #include <iterator>
-#include <protozero/pbf_reader.hpp>
 #include <string_view>
 #include <vector>
 
-namespace regraft::onnx {
+namespace regraft::protobuf {
+
+using Tag = std::uint32_t;
+
+/// The low bits of a field's key, which say how its contents are laid out.
+enum class Wire : std::uint8_t { Varint, Fixed64, Delimited, StartGroup, EndGroup, Fixed32 };
+inline constexpr unsigned kWireBits = 3;
 
 /// One field of a message.
 class Field {
  public:
+  /// No field: its tag is 0.
+  Field() = default;
   /// The first field in `bytes`.
   explicit Field(std::string_view bytes) {
     if (!bytes.empty() && !read_short(bytes)) read(bytes);
   }
 
-  std::uint32_t tag() const { return tag_; }
+  Tag tag() const { return tag_; }
+  Wire wire() const { return wire_; }
+  /// Whether this is the string or message of that tag. For protobuf, a field of another wire type
+  /// than the schema's is an unknown one.
+  bool is(Tag tag) const { return tag_ == tag && wire_ == Wire::Delimited; }
   /// With its key and length, for copying.
   std::string_view whole() const { return whole_; }
+  /// Without them. Empty for a varint and for a group.
+  std::string_view contents() const { return contents_; }
 
   /// A string or a message.
   std::string_view bytes() const {
-    expect(Wire::length_delimited);
-    return payload_;
+    expect(Wire::Delimited);
+    return contents_;
   }
   std::int64_t integer() const {
-    expect(Wire::varint);
+    expect(Wire::Varint);
     return static_cast<std::int64_t>(number_);
   }
   float real() const {
-    expect(Wire::fixed32);
+    expect(Wire::Fixed32);
     return std::bit_cast<float>(static_cast<std::uint32_t>(number_));
   }
   /// Appends one element of a repeated field, or all of a packed one.
@@ -41,39 +54,38 @@ class Field {
   std::string_view fixed_elements(std::size_t width) const;
 
  private:
-  using Wire = protozero::pbf_wire_type;
-
   /// Nearly every field is a string, a message or an integer whose key and whose length or value
   /// take a byte each. Reading those inline saves a tenth of the time on a large graph.
   bool read_short(std::string_view bytes) {
-    constexpr unsigned kWireBits = 3;
     if (bytes.size() < 2) return false;
     const auto key = static_cast<signed char>(bytes[0]);
     const auto number = static_cast<signed char>(bytes[1]);
     if (key < (1 << kWireBits) || number < 0) return false;
     const auto wire = static_cast<Wire>(key % (1 << kWireBits));
-    const std::size_t length = wire == Wire::varint ? 0 : static_cast<unsigned char>(number);
-    if ((wire != Wire::varint && wire != Wire::length_delimited) || bytes.size() < 2 + length) {
+    const std::size_t length = wire == Wire::Varint ? 0 : static_cast<unsigned char>(number);
+    if ((wire != Wire::Varint && wire != Wire::Delimited) || bytes.size() < 2 + length) {
       return false;
     }
     tag_ = static_cast<unsigned char>(key) >> kWireBits;
     wire_ = wire;
     number_ = static_cast<unsigned char>(number);
-    payload_ = {bytes.data() + 2, length};
+    contents_ = {bytes.data() + 2, length};
     whole_ = {bytes.data(), 2 + length};
     return true;
   }
   void read(std::string_view bytes);
+  void read_plain(std::string_view bytes);
+  void read_group(std::string_view bytes);
 
   void expect(Wire wire) const {
     if (wire_ != wire) refuse_wire_type();
   }
   [[noreturn]] void refuse_wire_type() const;
 
-  std::uint32_t tag_ = 0;
-  Wire wire_ = Wire::unknown;
+  Tag tag_ = 0;
+  Wire wire_ = Wire::Delimited;
   std::uint64_t number_ = 0;
-  std::string_view payload_;
+  std::string_view contents_;
   std::string_view whole_;
 };
 
@@ -106,6 +118,23 @@ class Fields {
 };
 
 /// The last string or message with this tag; empty if there is none.
-std::string_view find_bytes(std::string_view message, std::uint32_t tag);
+std::string_view find_bytes(std::string_view message, Tag tag);
+/// Every string or message with this tag.
+std::vector<std::string_view> find_all_bytes(std::string_view message, Tag tag);
+/// The last varint with this tag; 0 if there is none.
+std::int64_t find_integer(std::string_view message, Tag tag);
+/// Removes a varint from the front of `bytes`.
+std::uint64_t take_varint(std::string_view& bytes);
 
-}  // namespace regraft::onnx
+/// An entry of a map whose keys are strings and whose values are strings or messages.
+struct MapEntry {
+  static constexpr Tag kKey = 1;
+  static constexpr Tag kValue = 2;
+
+  explicit MapEntry(std::string_view entry);
+
+  std::string_view key;
+  std::string_view value;
+};
+
+}  // namespace regraft::protobuf
