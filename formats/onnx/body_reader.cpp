@@ -97,9 +97,7 @@ class BodyReader {
     if (is_main()) editor_.reserve(expected_values(), expected_values(), 2 * layout_.node_count);
     read_initializers();
     read_inputs();
-    for (const Field& field : Fields(layout_.nodes)) {
-      if (field.tag() == layout_.node_tag) read_node(field.bytes());
-    }
+    read_nodes();
     resolve_forward_reads();
     read_results();
     read_value_infos();
@@ -191,6 +189,26 @@ class BodyReader {
       } else {
         types_.state(value, input.type);
       }
+    }
+  }
+
+  void read_nodes() {
+    constexpr std::size_t kLookAhead = 8;
+    const Fields fields(layout_.nodes);
+    auto ahead = fields.begin();
+    for (std::size_t i = 0; i < kLookAhead && ahead != Fields::end(); ++i) ++ahead;
+    for (const Field& field : fields) {
+      if (ahead != Fields::end()) {
+        if ((*ahead).is(layout_.node_tag)) expect_first_output((*ahead).bytes());
+        ++ahead;
+      }
+      if (field.tag() == layout_.node_tag) read_node(field.bytes());
+    }
+  }
+
+  void expect_first_output(std::string_view node) const {
+    for (const Field& field : Fields(node)) {
+      if (field.is(NodeField::Output)) return scope_.expect(field.bytes());
     }
   }
 

@@ -4,6 +4,7 @@
 #include <utility>
 
 #include "engine/huge_pages.h"
+#include "engine/prefetch.h"
 
 namespace regraft::onnx {
 namespace {
@@ -22,6 +23,10 @@ Scope::Scope(const Graph& graph, const Scope* outer, std::size_t expected_names)
   const std::size_t count = std::bit_ceil(slots_for(expected_names));
   reserve_in_huge_pages(slots_, count);
   slots_.resize(count);
+}
+
+void Scope::expect(std::string_view name) const {
+  prefetch(&slots_[hash_of(name) & (slots_.size() - 1)]);
 }
 
 bool Scope::define(ValueId value) {

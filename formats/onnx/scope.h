@@ -15,6 +15,8 @@ class Scope {
   /// `outer` is null unless this is a subgraph.
   Scope(const Graph& graph, const Scope* outer, std::size_t expected_names);
 
+  /// Says that the name will soon be defined, so that its slot can be fetched meanwhile.
+  void expect(std::string_view name) const;
   /// False if the value's name is taken in this scope.
   bool define(ValueId value);
   /// Absent if no value of this scope has the name.

@@ -38,7 +38,8 @@ Wire first_wire(std::string_view bytes) {
 
 }  // namespace
 
-void Field::read(std::string_view bytes) {
+void Field::read_long(std::string_view bytes) {
+  contents_ = {};
   if (first_wire(bytes) == Wire::StartGroup) return read_group(bytes);
   read_plain(bytes);
 }

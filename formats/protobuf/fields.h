@@ -7,6 +7,8 @@
 #include <string_view>
 #include <vector>
 
+#include "engine/prefetch.h"
+
 namespace regraft::protobuf {
 
 using Tag = std::uint32_t;
@@ -21,9 +23,7 @@ class Field {
   /// No field: its tag is 0.
   Field() = default;
   /// The first field in `bytes`.
-  explicit Field(std::string_view bytes) {
-    if (!bytes.empty() && !read_short(bytes)) read(bytes);
-  }
+  explicit Field(std::string_view bytes) { read(bytes); }
 
   Tag tag() const { return tag_; }
   Wire wire() const { return wire_; }
@@ -54,6 +54,13 @@ class Field {
   std::string_view fixed_elements(std::size_t width) const;
 
  private:
+  friend class Fields;
+
+  /// In place: copying a field just after writing it stalls the processor, which doubles the time
+  /// of a walk.
+  void read(std::string_view bytes) {
+    if (!bytes.empty() && !read_short(bytes)) read_long(bytes);
+  }
   /// Nearly every field is a string, a message or an integer whose key and whose length or value
   /// take a byte each. Reading those inline saves a tenth of the time on a large graph.
   bool read_short(std::string_view bytes) {
@@ -73,7 +80,7 @@ class Field {
     whole_ = {bytes.data(), 2 + length};
     return true;
   }
-  void read(std::string_view bytes);
+  void read_long(std::string_view bytes);
   void read_plain(std::string_view bytes);
   void read_group(std::string_view bytes);
 
@@ -98,8 +105,10 @@ class Fields {
 
     const Field& operator*() const { return field_; }
     void operator++() {
+      constexpr std::size_t kLookAhead = 2048;
       rest_.remove_prefix(field_.whole().size());
-      field_ = Field(rest_);
+      if (rest_.size() > kLookAhead) prefetch(rest_.data() + kLookAhead);
+      field_.read(rest_);
     }
     bool operator==(std::default_sentinel_t) const { return rest_.empty(); }
 
