@@ -147,7 +147,9 @@ def test_unknown_fields_of_every_wire_type_survive_an_edit(tmp_path):
     edited = field(1, b"n") + field(2, b"NoOp") + field(4, b"/cpu:1") + unknown
     assert result.read_bytes() == field(1, edited) + unknown
     source.write_bytes(unknown[:-2])
-    assert "runs past the end" in regraft("apply", source, "-o", result, status=2).stderr
+    refusal = regraft("apply", source, "-o", result, status=2).stderr
+    assert "in.pb: the file is cut off" in refusal
+    assert "a protobuf field runs past its end" in refusal
 
 
 def test_an_empty_file_is_an_empty_graph(tmp_path):
