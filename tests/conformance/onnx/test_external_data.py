@@ -185,7 +185,7 @@ def test_data_outside_the_folder_is_refused(model, tmp_path, out, way):
         (lambda model, data: model.write_bytes(model.read_bytes()[:200]), "is cut off"),
         (lambda model, data: model.write_bytes(model.read_bytes()[:-6]), "is cut off"),
         (lambda model, data: model.write_bytes(b""), "the file is empty"),
-        (lambda model, data: model.write_text("<!DOCTYPE html>"), "not an ONNX model"),
+        (lambda model, data: model.write_text("<!DOCTYPE html>"), "is in another format"),
     ],
 )
 def test_damage_is_named(model, out, damage, message):
