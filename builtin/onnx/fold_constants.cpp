@@ -26,7 +26,7 @@ class Folder {
       return fold_shape_value(node);
     }
     if (kernel->keeps_elements && forward_operand(node)) return;
-    if (const auto results = compute(node, *kernel)) replace(node, *results);
+    if (const auto results = compute_if_worthwhile(node, *kernel)) replace(node, *results);
   }
 
  private:
@@ -40,10 +40,9 @@ class Folder {
   }
 
   bool has_constant_operands(NodeId node, const Kernel& kernel) const {
-    const std::size_t count = std::min(graph_.operands(node).size(), kernel.operands_read);
-    for (std::size_t i = 0; i < count; ++i) {
+    for (std::size_t i = 0; i < operands_read(node, kernel); ++i) {
       const ValueId operand = graph_.operand(node, i);
-      if (operand && !graph_.constant(operand)) return false;
+      if (operand && !graph_.constant(operand) && !is_postponed(operand)) return false;
     }
     return static_cast<bool>(graph_.operand(node, 0));
   }
@@ -58,29 +57,50 @@ class Folder {
     if (growth().allows(node, result.byte_size())) replace(node, {result});
   }
 
-  std::optional<std::vector<Tensor>> compute(NodeId node, const Kernel& kernel) {
-    try {
-      // Sizes are judged before any work is done, where they can be.
-      std::size_t bytes = 0;
-      for (const ValueId output : graph_.outputs(node)) {
-        const Type type = graph_.type(output);
-        if (!type.is_static()) continue;
-        bytes += element::byte_count(type.dtype(), element_count(static_shape(type)));
-        if (!growth().allows(node, bytes)) return std::nullopt;
-      }
-      std::vector<Tensor> results;
-      bytes = 0;
-      for (const ValueId output : graph_.outputs(node)) {
-        results.push_back(kernel.compute(Operation(graph_, output)));
-        bytes += results.back().byte_size();
-      }
-      if (!growth().allows(node, bytes)) return std::nullopt;
-      return results;
-    } catch (const Error&) {
-      // The node is malformed, or its result undefined: it is left for the runtime to judge.
+  std::optional<std::vector<Tensor>> compute_if_worthwhile(NodeId node, const Kernel& kernel) try {
+    // Sizes are judged before any work is done, where they can be.
+    std::size_t bytes = 0;
+    for (const ValueId output : graph_.outputs(node)) {
+      const Type type = graph_.type(output);
+      if (!type.is_static()) continue;
+      bytes += element::byte_count(type.dtype(), element_count(static_shape(type)));
+      if (growth().allows(node, bytes)) continue;
+      if (graph_.outputs(node).size() == 1) growth().postpone(node, bytes);
       return std::nullopt;
     }
+    std::vector<Tensor> results = compute(node, kernel);
+    bytes = 0;
+    for (const Tensor& result : results) bytes += result.byte_size();
+    if (!growth().allows(node, bytes)) return std::nullopt;
+    return results;
+  } catch (const Error&) {
+    // The node is malformed, or its result undefined: it is left for the runtime to judge.
+    return std::nullopt;
   }
+
+  std::vector<Tensor> compute(NodeId node, const Kernel& kernel) const {
+    std::vector<std::optional<Tensor>> operands(operands_read(node, kernel));
+    for (std::size_t i = 0; i < operands.size(); ++i) {
+      if (const ValueId operand = graph_.operand(node, i)) operands[i] = tensor_of(operand);
+    }
+    std::vector<Tensor> results;
+    for (const ValueId output : graph_.outputs(node)) {
+      results.push_back(kernel.compute(Operation(graph_, output, operands)));
+    }
+    return results;
+  }
+
+  std::optional<Tensor> tensor_of(ValueId value) const {
+    if (!is_postponed(value)) return graph_.constant(value);
+    const NodeId node = graph_.producer(value);
+    return compute(node, *find_kernel(graph_.op(node))).front();
+  }
+
+  std::size_t operands_read(NodeId node, const Kernel& kernel) const {
+    return std::min(graph_.operands(node).size(), kernel.operands_read);
+  }
+
+  bool is_postponed(ValueId value) const { return growth_ && growth_->is_postponed(value); }
 
   void replace(NodeId node, const std::vector<Tensor>& results) {
     const bool is_folded = pass_.apply(node, [&](Rewriter& rewriter) {

@@ -13,6 +13,10 @@ constexpr std::size_t kSmallModelBytes = std::size_t{32} << 10U;
 constexpr std::size_t kGrowthDivisor = 4;
 /// A constant with more uses than this is taken to stay.
 constexpr std::size_t kMaxSharers = 64;
+/// A postponed value is computed anew for each user that folds, so it has to be cheap.
+constexpr std::size_t kMaxWork = std::size_t{1} << 20U;
+/// The least that a node adds to the work, which bounds the length of a chain.
+constexpr std::size_t kNodeWork = kMaxWork / 256;
 
 /// The bytes that a constant takes in the file, or 0 if they are not known.
 std::size_t stored_bytes(const Graph& graph, ValueId value) {
@@ -20,12 +24,6 @@ std::size_t stored_bytes(const Graph& graph, ValueId value) {
   const auto tensor = graph.constant(value);
   if (!tensor || find(graph.attributes(graph.producer(value)), sparse_value) != nullptr) return 0;
   return tensor->byte_size();
-}
-
-bool reads_only_constants(const Graph& graph, NodeId node) {
-  return !graph.is_result(node) && std::ranges::all_of(graph.operands(node), [&](UseId use) {
-    return !graph.value(use) || graph.constant(graph.value(use));
-  });
 }
 
 }  // namespace
@@ -47,13 +45,22 @@ GrowthPolicy::GrowthPolicy(const Graph& graph) : graph_(graph) {
       }
     }
   }
-  allowance_ = constant_bytes_ / (kGrowthDivisor * ops);
+  allowance_ = kNodeBytes + constant_bytes_ / (kGrowthDivisor * ops);
 }
 
 bool GrowthPolicy::allows(NodeId node, std::size_t bytes) const {
-  const std::size_t free_of_charge = kNodeBytes + allowance_;
-  return bytes <= free_of_charge || constant_bytes_ + bytes <= kSmallModelBytes ||
-         bytes <= free_of_charge + bytes_freed(node);
+  return bytes <= allowance_ || constant_bytes_ + bytes <= kSmallModelBytes ||
+         bytes <= allowance_ + bytes_freed(node);
+}
+
+void GrowthPolicy::postpone(NodeId node, std::size_t bytes) {
+  std::size_t work = std::max(bytes, kNodeWork);
+  for (const UseId use : graph_.operands(node)) {
+    const auto operand = postponed_.find(graph_.value(use));
+    if (operand != postponed_.end()) work += operand->second.work;
+  }
+  if (work > kMaxWork) return;
+  postponed_.emplace(graph_.output(node), Recipe{allowance_ + bytes_freed(node), work});
 }
 
 std::size_t GrowthPolicy::bytes_freed(NodeId node) const {
@@ -65,11 +72,21 @@ std::size_t GrowthPolicy::bytes_freed(NodeId node) const {
     std::size_t sharers = 0;
     const bool will_go = std::ranges::all_of(graph_.uses(value), [&](UseId use) {
       const NodeId user = graph_.user(use);
-      return ++sharers <= kMaxSharers && (user == node || reads_only_constants(graph_, user));
+      return ++sharers <= kMaxSharers && (user == node || reads_only_constants(user));
     });
-    if (will_go) freed += stored_bytes(graph_, value) / sharers;
+    if (!will_go) continue;
+    const auto recipe = postponed_.find(value);
+    freed += (recipe == postponed_.end() ? stored_bytes(graph_, value) : recipe->second.credit) /
+             sharers;
   }
   return freed;
+}
+
+bool GrowthPolicy::reads_only_constants(NodeId node) const {
+  return !graph_.is_result(node) && std::ranges::all_of(graph_.operands(node), [&](UseId use) {
+    const ValueId value = graph_.value(use);
+    return !value || graph_.constant(value) || is_postponed(value);
+  });
 }
 
 }  // namespace regraft::builtin::onnx

@@ -41,8 +41,8 @@ Tensor::Shape static_shape(Type type) {
 }
 
 Tensor Operation::operand(std::size_t position) const {
-  require(has(position));
-  const auto tensor = graph_.constant(graph_.operand(node_, position));
+  require(position < operands_.size());
+  const std::optional<Tensor>& tensor = operands_[position];
   require(tensor && tensor->byte_size() <= limits::kTensorBytes);
   return *tensor;
 }

@@ -3,6 +3,7 @@
 #pragma once
 
 #include <cstdint>
+#include <optional>
 #include <span>
 #include <string>
 #include <string_view>
@@ -21,11 +22,11 @@ void require(bool condition);
 std::int64_t to_position(std::int64_t index, std::int64_t size);
 Tensor::Shape static_shape(Type type);
 
-/// The computation of one output of a node whose operands are constants.
+/// The computation of one output of a node, from the values of its operands.
 class Operation {
  public:
-  Operation(const Graph& graph, ValueId output)
-      : graph_(graph), node_(graph.producer(output)), output_(output) {}
+  Operation(const Graph& graph, ValueId output, std::span<const std::optional<Tensor>> operands)
+      : graph_(graph), node_(graph.producer(output)), output_(output), operands_(operands) {}
 
   std::size_t operand_count() const { return graph_.operands(node_).size(); }
   bool has(std::size_t operand) const { return static_cast<bool>(graph_.operand(node_, operand)); }
@@ -56,6 +57,7 @@ class Operation {
   const Graph& graph_;
   NodeId node_;
   ValueId output_;
+  std::span<const std::optional<Tensor>> operands_;
 };
 
 struct Kernel {
