@@ -60,6 +60,9 @@ class Dialect {
   /// The form in which `value` is stored as that attribute of `op`, such as a float for an int.
   /// Called for new nodes and for `set`; throws as `complete` does.
   virtual Datum convert_attribute(const Graph& graph, Symbol op, Symbol name, Datum value) const;
+  /// The last word on a node that is new or whose attributes were set, as its application commits:
+  /// operands, attributes and types are final. Throws as `complete` does.
+  virtual void verify(const Graph& /*graph*/, NodeId /*node*/) const {}
   /// The attributes for a copy of `original` that is inlined at `root`. They differ from its own
   /// where a function's body refers to the attributes of its call. Throws as `complete` does.
   virtual Attributes inlined_attributes(const Graph& graph, NodeId original,

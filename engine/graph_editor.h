@@ -116,6 +116,7 @@ class GraphEditor {
   /// Static types stay, since no rewrite can make more of them known.
   void forget_inferred_types(NodeId node);
   void forget_inferred_types();
+  void forget_declared_type(ValueId value) { at(value).type_state = detail::TypeState::Pending; }
 
  private:
   detail::NodeRecord& at(NodeId node) { return graph_.nodes_[node.index()]; }

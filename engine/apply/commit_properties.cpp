@@ -54,6 +54,26 @@ void Committer::stage_attributes() {
   }
 }
 
+// What was known of a value holds for a new one that stands in for it.
+void Committer::hand_down_types() {
+  edits().each<edit::ReplaceValue>([this](const edit::ReplaceValue& edit) {
+    if (application_.is_draft(graph_.producer(edit.new_value)) &&
+        graph_.type(edit.new_value).is_unknown() && !graph_.type(edit.old_value).is_unknown()) {
+      journal_.declare_type(edit.new_value, graph_.type(edit.old_value));
+    }
+  });
+}
+
+void Committer::verify_nodes() const {
+  const Dialect& dialect = internals_.dialect();
+  for (const NodeId draft : application_.drafts()) {
+    if (graph_.is_live(draft) && !graph_.is_hidden(draft)) dialect.verify(graph_, draft);
+  }
+  for (const NodeId node : edited_) {
+    if (!application_.is_draft(node) && !removed_.contains(node)) dialect.verify(graph_, node);
+  }
+}
+
 bool Committer::changes_labels() const {
   bool changes = false;
   edits().each<edit::SetDevice>([&](const edit::SetDevice& edit) {
@@ -85,14 +105,6 @@ void Committer::finish_properties() {
     editor_.mark_edited(node);
     touched_.insert(node);
   }
-
-  // What was known of a value holds for a new one that stands in for it.
-  edits().each<edit::ReplaceValue>([this](const edit::ReplaceValue& edit) {
-    if (application_.is_draft(graph_.producer(edit.new_value)) &&
-        graph_.type(edit.new_value).is_unknown() && !graph_.type(edit.old_value).is_unknown()) {
-      editor_.declare_type(edit.new_value, graph_.type(edit.old_value));
-    }
-  });
 }
 
 }  // namespace regraft

@@ -51,6 +51,7 @@ bool Committer::stage() {
   check_replacements(application_);
   // First, while every operand is still in place for inference to read.
   stage_attributes();
+  hand_down_types();
 
   detach_replaced_uses();
   choose_removals();
@@ -61,6 +62,7 @@ bool Committer::stage() {
   attach_redirects();
   add_control_edges();
   check_removals_are_unused();
+  verify_nodes();
   return changes_graph_ || changes_labels();
 }
 

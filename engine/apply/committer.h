@@ -61,6 +61,8 @@ class Committer {
 
   // commit_properties.cpp
   void stage_attributes();
+  void hand_down_types();
+  void verify_nodes() const;
   bool changes_labels() const;
   void finish_properties();
 

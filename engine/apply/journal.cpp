@@ -69,6 +69,12 @@ void Journal::undo(AttributesSet change) {
   old_attributes_.pop_back();
 }
 
+void Journal::declare_type(ValueId value, Type type) {
+  editor_.declare_type(value, type);
+  changes_.emplace_back(TypeDeclared{value});
+}
+void Journal::undo(TypeDeclared change) { editor_.forget_declared_type(change.value); }
+
 void Journal::undo() {
   for (; !changes_.empty(); changes_.pop_back()) {
     std::visit([this](auto change) { undo(change); }, changes_.back());

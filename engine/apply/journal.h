@@ -24,6 +24,8 @@ class Journal {
   void add_control(NodeId source, NodeId target);
   void remove_control(ControlId edge);
   void set_attributes(NodeId node, Attributes attributes);
+  /// For a value whose type was unknown.
+  void declare_type(ValueId value, Type type);
 
   void undo();
   void forget();
@@ -63,6 +65,9 @@ class Journal {
   struct AttributesSet {
     NodeId node;
   };
+  struct TypeDeclared {
+    ValueId value;
+  };
 
   void undo(Placed change);
   void undo(Revived change);
@@ -73,11 +78,12 @@ class Journal {
   void undo(ControlAdded change);
   void undo(ControlRemoved change);
   void undo(AttributesSet change);
+  void undo(TypeDeclared change);
 
   const Graph& graph_;
   GraphEditor editor_;
   std::vector<std::variant<Placed, Revived, Moved, Detached, Cleared, Attached, ControlAdded,
-                           ControlRemoved, AttributesSet>>
+                           ControlRemoved, AttributesSet, TypeDeclared>>
       changes_;
   std::vector<Attributes> old_attributes_;
 };
