@@ -1,6 +1,7 @@
 #pragma once
 
 #include <climits>
+#include <cstdint>
 #include <optional>
 #include <string_view>
 #include <vector>
@@ -15,6 +16,33 @@ struct SpecialNode {
   /// See `Graph::is_hidden`. A hidden node is not checked against the op table.
   bool hidden = false;
 };
+
+/// What depending on a node means, beyond reading its values.
+enum class Flow : std::uint8_t {
+  /// It runs after all its inputs, and is dead if any of them is.
+  Plain,
+  /// As `Plain`, with an effect that is sure to happen only before what depends on it.
+  Effect,
+  /// As `Plain`, but only some of its outputs are live.
+  Choice,
+  /// It need not wait for all its inputs, or is in another loop than they are.
+  Boundary,
+  /// The caller may give its value, which then does not follow from its inputs.
+  Fed,
+};
+
+/// How far a graph's values are places in memory.
+enum class Buffers : std::uint8_t {
+  /// Not at all: the runtime copies where it must.
+  Hidden,
+  /// Some ops write in place, or view their operands, as their `overwrites` and `views` facts say.
+  Visible,
+  /// As `Visible`, and the copies that give each result a buffer of its own have been made.
+  Assigned,
+};
+
+/// How a node stands to one whose value an application replaces.
+enum class Succession : std::uint8_t { NewHeir, OldHeir, NewHelper };
 
 /// A format's conventions, as the engine needs them. Each graph owns one, in which the format also
 /// keeps whatever its writer needs: the source bytes, the header, side tables by id.
@@ -47,6 +75,12 @@ class Dialect {
   /// Whether a node calls the function that has its op's name, if there is one.
   virtual bool ops_name_functions() const { return true; }
   virtual bool is_back_edge(Symbol from_op, Symbol to_op) const;
+  /// Whether any node's `flow` can be other than plain.
+  virtual bool has_flow() const { return false; }
+  virtual Flow flow(const Graph& /*graph*/, NodeId /*node*/) const { return Flow::Plain; }
+  virtual Buffers buffers() const { return Buffers::Hidden; }
+  /// Whether an attribute that the op does not declare only says where the node came from.
+  virtual bool is_bookkeeping(Symbol /*attribute*/) const { return false; }
   /// A property of the whole model; `None` if it has no such.
   virtual Datum module_attribute(std::string_view key) const;
 
@@ -60,6 +94,14 @@ class Dialect {
   /// The form in which `value` is stored as that attribute of `op`, such as a float for an int.
   /// Called for new nodes and for `set`; throws as `complete` does.
   virtual Datum convert_attribute(const Graph& graph, Symbol op, Symbol name, Datum value) const;
+  /// Whether `inherited_attributes` can give any.
+  virtual bool has_inherited_attributes() const { return false; }
+  /// Those that `node` is to take from `replaced` as an application commits; `None` takes one away.
+  /// Throws `Skip` if one that must be kept cannot hold for it.
+  virtual Attributes inherited_attributes(const Graph& /*graph*/, NodeId /*node*/,
+                                          NodeId /*replaced*/, Succession /*succession*/) const {
+    return {};
+  }
   /// The last word on a node that is new or whose attributes were set, as its application commits:
   /// operands, attributes and types are final. Throws as `complete` does.
   virtual void verify(const Graph& /*graph*/, NodeId /*node*/) const {}
@@ -86,6 +128,14 @@ class Dialect {
   /// nothing can take that output's place.
   virtual bool can_be_output(const Graph& graph, UseId result, ValueId value) const;
   virtual Symbol identity_op() const;
+  /// The op that gives its operand in a buffer of its own; needed unless buffers are hidden.
+  virtual Symbol copy_op() const { return {}; }
+  /// The op that only waits for its control inputs, if there is one.
+  virtual Symbol barrier_op() const { return {}; }
+
+  /// Called when a run has changed the graph, to restore what the format asks of a whole model and
+  /// no one application can see to. It changes no value.
+  virtual void tidy(Graph& /*graph*/) {}
 };
 
 }  // namespace regraft

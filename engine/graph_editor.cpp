@@ -205,6 +205,23 @@ void GraphEditor::set_calls(NodeId node, std::vector<Call> calls) {
   graph_.tables_->calls[node] = std::move(calls);
 }
 
+void GraphEditor::remove_operand(UseId use) {
+  const NodeId user = graph_.user(use);
+  const IdRange<UseId> operands = graph_.operands(user);
+  for (std::size_t i = graph_.position(use); i < operands.size(); ++i) {
+    set_operand(operands[i], graph_.operand(user, i + 1));
+  }
+  --at(user).operand_count;
+  mark_rewired(user);
+}
+
+void GraphEditor::remove_parameter(NodeId node) {
+  at(node).flags ^= detail::kParameter;
+  std::erase(at(at(node).region).parameters, node);
+}
+
+void GraphEditor::tidy() { graph_.tables_->dialect->tidy(graph_); }
+
 void GraphEditor::mark_rewired(NodeId node) {
   at(node).flags |= detail::kRewired;
   mark_changed(at(node).region);

@@ -111,6 +111,11 @@ class GraphEditor {
   void mark_rewired(NodeId node);
   void mark_edited(NodeId node);
   void mark_changed(RegionId region);
+  /// Each moves the later ones up. The parameter must be unused, and stays in its region.
+  void remove_operand(UseId use);
+  void remove_parameter(NodeId node);
+  /// Has the dialect tidy the graph.
+  void tidy();
   void advance_revision() { ++graph_.revision_; }
   /// Makes the node's inferred types, or every node's, be inferred again when next asked for.
   /// Static types stay, since no rewrite can make more of them known.

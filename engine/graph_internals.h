@@ -47,6 +47,8 @@ class GraphInternals {
   bool is_implicit_result(NodeId node) const {
     return graph_.is_result(node) && has_implicit_outputs(graph_.region(node));
   }
+  /// Whether the graph has ever had one.
+  bool has_control_edges() const { return !graph_.controls_.empty(); }
   /// Whether the value's type was stated, by the file or with `@type`, and not inferred.
   bool has_declared_type(ValueId value) const;
 

@@ -1,25 +1,16 @@
 #include <algorithm>
-#include <unordered_set>
 
 #include "builtin/cleanup/cleanup.h"
 #include "builtin/cleanup/node_key.h"
 #include "builtin/cleanup/node_table.h"
+#include "engine/buffers.h"
 #include "engine/dialect.h"
 #include "engine/graph_internals.h"
 #include "engine/hash.h"
 #include "engine/limits.h"
-#include "engine/op_table.h"
-#include "engine/operators.h"
 
 namespace regraft::builtin {
 namespace {
-
-/// Whether the value is a mutable reference, so that what a reader sees depends on when it runs.
-bool is_reference(const Graph& graph, ValueId value) {
-  const OpInfo* const info = GraphInternals(graph).op_info(graph.op(graph.producer(value)));
-  if (info == nullptr || info->outputs.empty()) return false;
-  return info->outputs[std::min(graph.position(value), info->outputs.size() - 1)].ref;
-}
 
 /// Whether a node with the same key gives the same values.
 bool is_repeatable(const Graph& graph, NodeId node) {
@@ -60,35 +51,18 @@ bool is_needed_by_name(const Graph& graph, NodeId node) {
   });
 }
 
-/// The nodes with an output that some op overwrites, which is why each has to be its own.
-std::unordered_set<NodeId> overwritten_nodes(const Graph& graph) {
-  static const Symbol kOverwrites("overwrites");
-  std::unordered_set<NodeId> nodes;
-  for (const RegionId region : graph.regions()) {
-    for (const NodeId node : graph.nodes(region)) {
-      const Datum position = graph.fact(node, kOverwrites);
-      const ValueId value = position.is_none() ? ValueId() : graph.operand(node, position.as_int());
-      if (value) nodes.insert(graph.producer(value));
-    }
-  }
-  return nodes;
-}
-
 /// Visits nodes in order, so a node's operands are already merged when it is looked up.
 class Merger {
  public:
   explicit Merger(Pass& pass)
-      : pass_(pass),
-        graph_(pass.graph()),
-        overwritten_(overwritten_nodes(graph_)),
-        seen_(graph_.node_count()) {}
+      : pass_(pass), graph_(pass.graph()), overwritten_(graph_), seen_(graph_.node_count()) {}
 
   /// Recurses only as deep as subgraphs nest, which readers limit.
   void visit(RegionId region) {
     for (const NodeId node : graph_.nodes(region).to_vector()) {
       if (!graph_.is_live(node)) continue;
       for (const RegionId nested : regions_held_by(node)) visit(nested);
-      if (!is_comparable(graph_, node) || overwritten_.contains(node)) continue;
+      if (!is_comparable(graph_, node) || is_mutable(node)) continue;
       const NodeId original = find_or_add(node);
       if (original && is_repeatable(graph_, node) && !is_needed_by_name(graph_, node)) {
         merge(node, original);
@@ -97,6 +71,13 @@ class Merger {
   }
 
  private:
+  /// Whether its outputs can be other than its key says: fed, or written in place.
+  bool is_mutable(NodeId node) const {
+    return GraphInternals(graph_).dialect().flow(graph_, node) == Flow::Fed ||
+           std::ranges::any_of(graph_.outputs(node),
+                               [this](ValueId value) { return overwritten_.contains(value); });
+  }
+
   std::vector<RegionId> regions_held_by(NodeId node) const {
     std::vector<RegionId> regions;
     for (const Call& call : graph_.calls(node)) {
@@ -134,18 +115,14 @@ class Merger {
 
   Pass& pass_;
   const Graph& graph_;
-  std::unordered_set<NodeId> overwritten_;
+  OverwrittenValues overwritten_;
   NodeTable seen_;
 };
 
 }  // namespace
 
 void eliminate_common_subexpressions(Pass& pass) {
-  // XLA schedules after it has given each instruction that works in place a buffer of its own, so
-  // there equal values are not interchangeable.
-  const Datum is_scheduled =
-      GraphInternals(pass.graph()).dialect().module_attribute("is_scheduled");
-  if (truth(is_scheduled) == Truth::True) {
+  if (GraphInternals(pass.graph()).dialect().buffers() == Buffers::Assigned) {
     pass.warn("cse leaves a scheduled module as it is, since its instructions may work in place");
     return;
   }

@@ -1,8 +1,9 @@
 #include "builtin/cleanup/node_key.h"
 
 #include <algorithm>
-#include <array>
+#include <cmath>
 
+#include "engine/dialect.h"
 #include "engine/graph_internals.h"
 #include "engine/hash.h"
 #include "engine/op_table.h"
@@ -14,10 +15,17 @@ namespace {
 /// Trained weights differ within this many bytes, so the rest of them stays on disk.
 constexpr std::size_t kSampledBytes = 256;
 
-/// HLO keeps among a node's attributes where it came from, which does not change what it computes.
-bool is_provenance(Symbol attribute) {
-  static const std::array kProvenance{Symbol("metadata"), Symbol("statistics"), Symbol("origin")};
-  return std::ranges::find(kProvenance, attribute) != kProvenance.end();
+/// As `==` in a rule, which knows that defaults are rounded, but -0.0 is not 0.0.
+bool is_default(const Graph& graph, const Datum& value, const Datum& fallback) {
+  const auto has_same_sign = [](const Datum& a, const Datum& b) {
+    return !a.is_number() || !b.is_number() ||
+           std::signbit(a.as_float()) == std::signbit(b.as_float());
+  };
+  if (equal(&graph, value, fallback) != Truth::True) return false;
+  if (!value.is(Datum::Kind::List) || !fallback.is(Datum::Kind::List)) {
+    return has_same_sign(value, fallback);
+  }
+  return std::ranges::equal(value.as_list(), fallback.as_list(), has_same_sign);
 }
 
 }  // namespace
@@ -62,13 +70,14 @@ std::size_t NodeKey::hash(int depth) const {
 Attributes NodeKey::telling_attributes() const {
   if (graph_.is_hidden(node_)) return {};
   const OpInfo* const info = GraphInternals(graph_).op_info(graph_.op(node_));
+  const Dialect& dialect = GraphInternals(graph_).dialect();
   Attributes attributes = graph_.attributes(node_);
   std::erase_if(attributes, [&](const Attribute& attribute) {
     const AttributeInfo* const declared =
         info != nullptr ? info->find_attribute(attribute.name) : nullptr;
-    if (declared == nullptr) return is_provenance(attribute.name);
+    if (declared == nullptr) return dialect.is_bookkeeping(attribute.name);
     // A constant's own attributes are only one way to spell its tensor.
-    return constant_ || equal(&graph_, attribute.value, declared->default_value) == Truth::True;
+    return constant_ || is_default(graph_, attribute.value, declared->default_value);
   });
   std::ranges::sort(attributes, {}, [](const Attribute& attribute) { return attribute.name.id(); });
   return attributes;

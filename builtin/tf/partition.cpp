@@ -8,8 +8,7 @@
 #include "builtin/tf/control_loops.h"
 #include "builtin/tf/devices.h"
 #include "builtin/tf/tf.h"
-#include "engine/graph_internals.h"
-#include "engine/op_table.h"
+#include "engine/buffers.h"
 
 namespace regraft::builtin {
 namespace {
@@ -44,13 +43,6 @@ class TransferNames {
  private:
   std::unordered_set<std::string> taken_;
 };
-
-bool is_reference(const Graph& graph, ValueId value) {
-  const OpInfo* const op = GraphInternals(graph).op_info(graph.op(graph.producer(value)));
-  // No op has a list of outputs before a reference, so positions are those of the ports.
-  const std::size_t position = graph.position(value);
-  return op != nullptr && position < op->outputs.size() && op->outputs[position].ref;
-}
 
 }  // namespace
 

@@ -40,6 +40,34 @@ std::vector<NodeId> Application::inner_nodes() const {
   return inner;
 }
 
+boost::container::small_vector<Application::Replacement, 2> Application::replacements() const {
+  boost::container::small_vector<Replacement, 2> found;
+  const auto add = [&](ValueId old_value, ValueId new_value, UseId use) {
+    if (old_value && old_value != new_value) found.push_back({old_value, new_value, use});
+  };
+  edits_.each<edit::ReplaceValue>(
+      [&](const edit::ReplaceValue& edit) { add(edit.old_value, edit.new_value, {}); });
+  edits_.each<edit::ReplaceUse>([&](const edit::ReplaceUse& edit) {
+    add(graph().value(edit.use), edit.new_value, edit.use);
+  });
+  return found;
+}
+
+bool Application::is_replaceable(NodeId node) const {
+  static const Symbol kReplaceable("replaceable");
+  bool is_inlined = false;
+  edits_.each<edit::Inline>([&](edit::Inline edit) {
+    is_inlined |= std::ranges::count(graph().calls(node), edit.region, &Call::region) > 0;
+  });
+  return is_inlined || graph().fact(node, kReplaceable) == Datum(true);
+}
+
+bool Application::is_erased(NodeId node) const {
+  bool erased = node == root_ && edits_.has<edit::Rewrite>();
+  edits_.each<edit::Erase>([&](edit::Erase erase) { erased |= erase.node == node; });
+  return erased;
+}
+
 NodeId Application::usable(NodeId node) const {
   if (!node || node.index() >= graph().node_limit()) throw Error("expected a node, found none");
   if (!graph().is_live(node) && !is_draft(node)) {

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <boost/container/small_vector.hpp>
 #include <unordered_map>
 #include <vector>
 
@@ -21,6 +22,13 @@ class Application final : public Rewriter {
     std::size_t edits = 0;
   };
 
+  struct Replacement {
+    ValueId old_value;
+    ValueId new_value;
+    /// Absent if all uses are redirected.
+    UseId only_use;
+  };
+
   Application(SessionState& state, Graph& graph);
 
   /// Without a root, new nodes go at the end of the main region.
@@ -29,10 +37,21 @@ class Application final : public Rewriter {
   void backtrack(const Mark& mark);
   void abandon() { backtrack({start_, 0}); }
 
+  /// Makes the drafts part of the graph, so that nothing can discard them any more.
+  void close() { start_ = editor_.checkpoint(); }
+
   RegionId region() const { return region_; }
   const edit::Log& edits() const { return edits_; }
+  /// Those that change something. It is a copy, so edits may be added while it is read.
+  boost::container::small_vector<Replacement, 2> replacements() const;
   IdRange<NodeId> drafts() const { return {start_.nodes, graph().node_limit() - start_.nodes}; }
   bool is_draft(NodeId node) const { return node.index() >= start_.nodes; }
+  /// Whether the draft was copied from another region.
+  bool is_copy(NodeId draft) const { return internals_.origin(draft) != origin_of(root_); }
+  bool is_erased(NodeId node) const;
+  /// Whether the node goes when it is replaced, side effects or not: its op says so, or what it
+  /// calls has been inlined.
+  bool is_replaceable(NodeId node) const;
 
   // The matcher keeps these two as stacks.
   std::vector<NodeId>& matched_nodes() { return matched_; }
@@ -40,6 +59,10 @@ class Application final : public Rewriter {
 
   NodeId build_in(RegionId region, NodeSpec spec);
   NodeId build_special(SpecialNode node);
+  /// Gives a draft a control input, which does not make it stay.
+  void depend(NodeId source, NodeId draft) { edits_.add(edit::Dependency{source, draft}); }
+  /// A node that runs exactly when `value` is there and live. It may be built for the purpose.
+  NodeId control_source(ValueId value);
   /// The regions that a node with these attributes calls.
   std::vector<Call> calls_of(NodeId node, const Attributes& attributes) const;
 
@@ -83,6 +106,11 @@ class Application final : public Rewriter {
   NodeId copy_node(NodeId original, RegionId region, ValueMap& values);
   void connect_copy(NodeId original, NodeId copy, const ValueMap& values);
   RegionId copy_region(RegionId original, ValueMap& values);
+
+  // inlining.cpp
+  std::vector<NodeId> last_effects(RegionId region) const;
+  ValueId after_effects(ValueId result, ValueId copy, std::span<const NodeId> effects,
+                        const std::unordered_map<NodeId, NodeId>& copies);
 
   GraphEditor editor_;
   GraphInternals internals_;

@@ -2,6 +2,7 @@
 
 #include <fmt/core.h>
 
+#include <algorithm>
 #include <unordered_set>
 
 #include "engine/apply/committer.h"
@@ -61,21 +62,62 @@ void Committer::hand_down_control_edges() {
     if (application_.is_draft(source)) given_targets.insert(target);
   }
 
-  const auto hand_down = [&](NodeId other, bool is_source) {
-    if (removed_.contains(other) || (is_source ? given_sources : given_targets).contains(other)) {
-      return;
+  std::vector<NodeId> heirs;
+  edits().each<edit::Heir>([&](const edit::Heir& heir) { heirs.push_back(heir.node); });
+  const auto require_new = [&](const std::vector<NodeId>& nodes, NodeId other) {
+    for (const NodeId node : nodes) {
+      if (application_.is_draft(node) || internals_.is_implicit_result(other)) continue;
+      throw Skip(fmt::format("would move the control edges of {} to {}, an existing node",
+                             graph_.label(root), graph_.label(node)));
     }
-    edits().each<edit::Heir>([&](const edit::Heir& heir) {
-      if (!application_.is_draft(heir.node) && !internals_.is_implicit_result(other)) {
-        throw Skip(fmt::format("would move the control edges of {} to {}, an existing node",
-                               graph_.label(root), graph_.label(heir.node)));
-      }
-      controls_.push_back(is_source ? ControlEdge(other, heir.node)
-                                    : ControlEdge(heir.node, other));
-    });
   };
-  for (const NodeId source : sources) hand_down(source, true);
-  for (const NodeId target : targets) hand_down(target, false);
+  for (const NodeId source : sources) {
+    if (removed_.contains(source) || given_sources.contains(source)) continue;
+    require_new(heirs, source);
+    for (const NodeId heir : heirs) {
+      // An inlined loop or branch has been given the edge where it starts.
+      const bool is_behind_boundary =
+          application_.is_copy(heir) && internals_.dialect().flow(graph_, heir) == Flow::Boundary;
+      if (!is_behind_boundary) controls_.emplace_back(source, heir);
+    }
+  }
+
+  std::erase_if(targets, [&](NodeId target) {
+    return removed_.contains(target) || given_targets.contains(target);
+  });
+  const std::vector<NodeId> last = last_nodes();
+  for (const NodeId target : targets) {
+    require_new(last, target);
+    if (graph_.is_result(target) && (!last.empty() || !internals_.is_implicit_result(target))) {
+      controls_.emplace_back(one_for(last), target);
+      continue;
+    }
+    for (const NodeId node : last) controls_.emplace_back(node, target);
+  }
+}
+
+// When these have run, the rewritten root's work is done.
+std::vector<NodeId> Committer::last_nodes() const {
+  std::vector<NodeId> nodes;
+  edits().each<edit::Heir>([&](edit::Heir heir) { nodes.push_back(heir.node); });
+  edits().each<edit::Effect>([&](edit::Effect effect) { nodes.push_back(effect.node); });
+  std::ranges::sort(nodes);
+  nodes.erase(std::unique(nodes.begin(), nodes.end()), nodes.end());
+  return nodes;
+}
+
+// A graph names the effects that it promises, and the root's name can pass to only one node.
+NodeId Committer::one_for(const std::vector<NodeId>& nodes) {
+  if (nodes.size() == 1 && !(application_.is_draft(nodes[0]) && application_.is_copy(nodes[0]))) {
+    return nodes[0];
+  }
+  const Symbol op = internals_.dialect().barrier_op();
+  if (op.empty() || (nodes.empty() && graph_.op(application_.root()) == op)) {
+    throw Skip(fmt::format("{} is one of its graph's effects", graph_.label(application_.root())));
+  }
+  const NodeId barrier = application_.build({.op = op, .anchored = false});
+  for (const NodeId node : nodes) controls_.emplace_back(node, barrier);
+  return barrier;
 }
 
 void Committer::remove_control(ControlId edge) {

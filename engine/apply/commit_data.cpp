@@ -3,7 +3,7 @@
 #include <fmt/core.h>
 
 #include <algorithm>
-#include <unordered_map>
+#include <map>
 
 #include "engine/apply/committer.h"
 
@@ -23,7 +23,8 @@ void Committer::detach_replaced_uses() {
       use = next;
     }
     const NodeId replaced = graph_.producer(edit.old_value);
-    if (remover_.is_dead(replaced)) {
+    if (remover_.is_dead(replaced) ||
+        (application_.is_replaceable(replaced) && remover_.is_unused(replaced))) {
       losers_.push_back(replaced);
       kept_.insert(graph_.producer(edit.new_value));
       changes_graph_ = true;
@@ -43,7 +44,7 @@ void Committer::detach(UseId use, ValueId new_value) {
     return;
   }
   journal_.detach(use);
-  redirects_.push_back({use, new_value});
+  redirects_.push_back({use, stand_ins_.of(old_value, new_value)});
   losers_.push_back(producer);
   changes_graph_ = true;
 }
@@ -73,15 +74,18 @@ void Committer::choose_drafts() {
     }
   }
 
-  std::unordered_multimap<NodeId, edit::Dependency> dependencies;
+  edits().each<edit::Effect>([this](edit::Effect effect) { kept_.insert(effect.node); });
+
+  std::multimap<NodeId, edit::Dependency> dependencies;
   edits().each<edit::Dependency>(
       [&](const edit::Dependency& edge) { dependencies.emplace(edge.draft, edge); });
-  if (!dependencies.empty()) {
-    for (const auto& [source, target] : controls_) {
-      const auto found = dependencies.find(target);
-      if (found != dependencies.end() && found->second.is_anchor) dependencies.erase(found);
+  edits().each<edit::Order>([&](const edit::Order& order) {
+    // An anchor is a draft's first dependency.
+    const auto found = dependencies.lower_bound(order.after);
+    if (found != dependencies.end() && found->first == order.after && found->second.is_anchor) {
+      dependencies.erase(found);
     }
-  }
+  });
 
   std::vector<NodeId> nested;
   for (std::size_t next = 0; next < kept_.size(); ++next) {
@@ -104,7 +108,6 @@ void Committer::choose_drafts() {
 void Committer::place_drafts() {
   const NodeId root = application_.root();
   const NodeId following = root && !graph_.is_result(root) ? editor_.next(root) : NodeId();
-  draft_operands_.clear();
   for (const NodeId draft : application_.drafts()) {
     if (!kept_.contains(draft)) continue;
     if (graph_.region(draft) == application_.region()) {

@@ -64,6 +64,57 @@ void Committer::hand_down_types() {
   });
 }
 
+void Committer::hand_down_attributes() {
+  if (!internals_.dialect().has_inherited_attributes()) return;
+  bool replaces_root = false;
+  edits().each<edit::ReplaceValue>([&](const edit::ReplaceValue& edit) {
+    const NodeId heir = graph_.producer(stand_ins_.of(edit.old_value, edit.new_value));
+    const NodeId replaced = graph_.producer(edit.old_value);
+    if (heir == replaced || !graph_.is_live(heir)) return;
+    replaces_root |= replaced == application_.root();
+    inherit(heir, replaced,
+            application_.is_draft(heir) ? Succession::NewHeir : Succession::OldHeir);
+  });
+  if (!replaces_root) return;
+  for (const NodeId draft : application_.drafts()) {
+    if (graph_.is_live(draft)) inherit(draft, application_.root(), Succession::NewHelper);
+  }
+}
+
+void Committer::inherit(NodeId node, NodeId replaced, Succession succession) {
+  Attributes gifts = internals_.dialect().inherited_attributes(graph_, node, replaced, succession);
+  if (gifts.empty()) return;
+  edits().each<edit::Decline>([&](const edit::Decline& decline) {
+    if (decline.draft != node) return;
+    std::erase_if(gifts, [&](const Attribute& gift) { return gift.name == decline.name; });
+  });
+  if (gifts.empty()) return;
+  if (succession == Succession::OldHeir) {
+    if (has_other_users(node)) {
+      throw Skip(fmt::format("{} has other users, so it cannot take the {} of {}",
+                             graph_.label(node), gifts.front().name.str(), graph_.label(replaced)));
+    }
+    edited_.push_back(node);
+  }
+  Attributes attributes = graph_.attributes(node);
+  for (Attribute& gift : gifts) assign(attributes, gift.name, std::move(gift.value));
+  std::erase_if(attributes, [](const Attribute& entry) { return entry.value.is_none(); });
+  journal_.set_attributes(node, std::move(attributes));
+}
+
+bool Committer::has_other_users(NodeId heir) const {
+  // Its caller is one.
+  if (graph_.is_parameter(heir)) return true;
+  std::size_t outside = 0;
+  for (const ValueId value : graph_.outputs(heir)) {
+    for (const UseId use : graph_.uses(value)) {
+      if (std::ranges::count(application_.matched(), graph_.user(use)) > 0) continue;
+      if (++outside > redirects_.size()) return true;
+    }
+  }
+  return false;
+}
+
 void Committer::verify_nodes() const {
   const Dialect& dialect = internals_.dialect();
   for (const NodeId draft : application_.drafts()) {

@@ -11,7 +11,10 @@ Committer::Committer(Graph& graph, Application& application)
       internals_(graph),
       journal_(graph),
       order_(graph, journal_),
-      remover_(graph) {}
+      remover_(graph),
+      lineage_(graph),
+      buffer_keeper_(application, lineage_, stand_ins_),
+      control_keeper_(application, lineage_, stand_ins_) {}
 
 bool Committer::commit() {
   if (!stage_or_undo()) return false;
@@ -47,8 +50,13 @@ bool Committer::stage() {
   rewired_.clear();
   edited_.clear();
   losers_.clear();
+  draft_operands_.clear();
+  stand_ins_.clear();
 
   check_replacements(application_);
+  buffer_keeper_.plan();
+  control_keeper_.plan();
+  buffer_keeper_.check_drafts();
   // First, while every operand is still in place for inference to read.
   stage_attributes();
   hand_down_types();
@@ -62,6 +70,9 @@ bool Committer::stage() {
   attach_redirects();
   add_control_edges();
   check_removals_are_unused();
+  choose_replaced_effects();
+  check_channels();
+  hand_down_attributes();
   verify_nodes();
   return changes_graph_ || changes_labels();
 }
@@ -76,6 +87,8 @@ void Committer::finish() {
     touched_.insert(draft);
   }
   finish_properties();
+  application_.close();
+  editor_.advance_revision();
   for (const NodeId node : rewired_) {
     editor_.mark_rewired(node);
     editor_.forget_inferred_types(node);
@@ -83,10 +96,24 @@ void Committer::finish() {
   }
 
   for (const NodeId node : removed_) remover_.remove(node);
+  for (const NodeId node : replaced_effects_) remover_.remove(node);
   for (const NodeId node : losers_) remover_.release(node);
+
+  // What follows evaluates facts, which may throw. It leaves at worst an unused node.
   survivors_.clear();
   remover_.collect(survivors_);
-  editor_.advance_revision();
+  update_analyses();
+}
+
+void Committer::update_analyses() {
+  for (const auto& [source, target] : controls_) lineage_.note_control_edge(source, target);
+  for (const Redirect& redirect : redirects_) {
+    const NodeId user = graph_.user(redirect.use);
+    if (!graph_.is_live(user)) continue;
+    lineage_.note_data_edge(graph_.producer(graph_.value(redirect.use)), user);
+    buffer_keeper_.note(redirect.use);
+  }
+  for (const Redirect& operand : draft_operands_) buffer_keeper_.note(operand.use);
 }
 
 }  // namespace regraft

@@ -4,6 +4,8 @@
 #include <vector>
 
 #include "engine/apply/application.h"
+#include "engine/apply/buffer_keeper.h"
+#include "engine/apply/control_keeper.h"
 #include "engine/apply/journal.h"
 #include "engine/apply/order_keeper.h"
 #include "engine/apply/remover.h"
@@ -21,7 +23,8 @@ class Committer {
   Committer(Graph& graph, Application& application);
 
   /// False if the edits change nothing. Unless it gives true, and also if it throws `Skip`, the
-  /// graph is as it was and the application can go on.
+  /// graph is as it was and the application can go on. After any other exception the graph is
+  /// sound, with all of the edits or none.
   bool commit();
   /// What `commit` would give or throw; the graph stays as it was.
   bool rehearse();
@@ -41,6 +44,7 @@ class Committer {
   bool stage();
   bool stage_or_undo();
   void finish();
+  void update_analyses();
 
   // commit_data.cpp
   void detach_replaced_uses();
@@ -56,12 +60,21 @@ class Committer {
   // commit_control.cpp
   void plan_control_edges();
   void hand_down_control_edges();
+  std::vector<NodeId> last_nodes() const;
+  NodeId one_for(const std::vector<NodeId>& nodes);
   void remove_control(ControlId edge);
   void add_control_edges();
+
+  // commit_effects.cpp
+  void choose_replaced_effects();
+  void check_channels() const;
 
   // commit_properties.cpp
   void stage_attributes();
   void hand_down_types();
+  void hand_down_attributes();
+  void inherit(NodeId node, NodeId replaced, Succession succession);
+  bool has_other_users(NodeId heir) const;
   void verify_nodes() const;
   bool changes_labels() const;
   void finish_properties();
@@ -73,6 +86,10 @@ class Committer {
   Journal journal_;
   OrderKeeper order_;
   Remover remover_;
+  Lineage lineage_;
+  StandIns stand_ins_;
+  BufferKeeper buffer_keeper_;
+  ControlKeeper control_keeper_;
 
   // The plan. These are members only so that their memory is reused.
   bool changes_graph_ = false;
@@ -81,6 +98,7 @@ class Committer {
   std::vector<Redirect> draft_operands_;
   std::vector<ControlEdge> controls_;
   NodeSet removed_;
+  NodeSet replaced_effects_;
   NodeSet kept_;
   NodeSet touched_;
   std::vector<NodeId> rewired_;

@@ -1,6 +1,4 @@
-// The part of `Application` that copies regions: inlined, or nested in a new node.
-
-#include <fmt/core.h>
+// The part of `Application` that copies nodes, and the regions nested in them.
 
 #include "engine/apply/application.h"
 
@@ -116,40 +114,6 @@ RegionId Application::copy_region(RegionId original, ValueMap& values) {
     }
   }
   return region;
-}
-
-std::vector<ValueId> Application::inline_region(RegionId region,
-                                                std::span<const ValueId> arguments) {
-  const std::vector<NodeId> parameters(graph().parameters(region).begin(),
-                                       graph().parameters(region).end());
-  if (arguments.size() != parameters.size()) {
-    throw Error(fmt::format("the graph '{}' takes {} arguments, not {}", graph().name(region),
-                            parameters.size(), arguments.size()));
-  }
-  ValueMap values;
-  std::unordered_map<NodeId, NodeId> copies;
-  for (std::size_t i = 0; i < parameters.size(); ++i) {
-    values[graph().output(parameters[i])] = arguments[i] ? usable(arguments[i]) : ValueId();
-    if (arguments[i]) copies[parameters[i]] = graph().producer(arguments[i]);
-  }
-
-  std::vector<NodeId> nodes = graph().nodes(region).to_vector();
-  std::erase_if(nodes, [this](NodeId node) { return graph().is_parameter(node); });
-  for (const NodeId node : nodes) copies[node] = copy_node(node, region_, values);
-  for (const NodeId node : nodes) {
-    const NodeId copy = copies.at(node);
-    connect_copy(node, copy, values);
-    for (const ControlId edge : graph().control_inputs(node)) {
-      edits_.add(edit::Dependency{usable(copies[graph().source(edge)]), copy});
-    }
-    if (graph().operands(node).empty() && graph().control_inputs(node).empty()) anchor(copy);
-  }
-
-  std::vector<ValueId> results;
-  for (const UseId use : graph().operands(graph().result(region))) {
-    results.push_back(mapped(values, graph().value(use)));
-  }
-  return results;
 }
 
 }  // namespace regraft

@@ -42,7 +42,11 @@ NodeId Application::build_in(RegionId region, NodeSpec spec) {
   drop_omitted_operands(internals_.op_info(spec.op), spec);
 
   dialect().complete(graph(), root_, spec);
-  std::erase_if(spec.attributes, [](const Attribute& entry) { return entry.value.is_none(); });
+  boost::container::small_vector<Symbol, 2> declined;
+  std::erase_if(spec.attributes, [&](const Attribute& entry) {
+    if (entry.value.is_none()) declined.push_back(entry.name);
+    return entry.value.is_none();
+  });
   for (auto& [name, value] : spec.attributes) {
     check_attribute(graph(), spec.op, name, value);
     value = dialect().convert_attribute(graph(), spec.op, name, std::move(value));
@@ -51,8 +55,16 @@ NodeId Application::build_in(RegionId region, NodeSpec spec) {
 
   const bool needs_anchor = spec.anchored && spec.operands.empty();
   const NodeId draft = add_draft(region, std::move(spec), false);
+  for (const Symbol name : declined) edits_.add(edit::Decline{draft, name});
   if (needs_anchor) anchor(draft);
   return draft;
+}
+
+NodeId Application::control_source(ValueId value) {
+  // An edge from a choice is live whichever way it goes, and one from a fed node makes that run.
+  const Flow flow = dialect().flow(graph(), graph().producer(value));
+  if (flow != Flow::Choice && flow != Flow::Fed) return graph().producer(value);
+  return build({.op = dialect().identity_op(), .operands = {value}});
 }
 
 NodeId Application::build_special(SpecialNode node) {

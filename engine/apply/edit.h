@@ -51,6 +51,18 @@ struct Dependency {
   /// An anchor is dropped if the rule gives the node another control input.
   bool is_anchor = false;
 };
+/// A side effect of an inlined graph, which what waited for the root must wait for.
+struct Effect {
+  NodeId node;
+};
+struct Inline {
+  RegionId region;
+};
+/// An attribute that a new node was given as `None`, and so does not inherit.
+struct Decline {
+  NodeId draft;
+  Symbol name;
+};
 struct Erase {
   NodeId node;
 };
@@ -89,8 +101,9 @@ class Log {
   }
 
  private:
-  using Any = std::variant<Rewrite, Heir, ReplaceValue, ReplaceUse, ReplaceControl, SetAttribute,
-                           SetDevice, SetName, Order, Dependency, Erase, Keep>;
+  using Any =
+      std::variant<Rewrite, Heir, ReplaceValue, ReplaceUse, ReplaceControl, SetAttribute, SetDevice,
+                   SetName, Order, Dependency, Effect, Inline, Decline, Erase, Keep>;
 
   template <class Edit, std::size_t Index = 0>
   static constexpr std::size_t index_of() {

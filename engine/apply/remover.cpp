@@ -4,12 +4,16 @@
 
 namespace regraft {
 
-bool Remover::is_dead(NodeId node) const {
-  if (graph_.is_parameter(node) || graph_.is_result(node)) return false;
+bool Remover::is_unused(NodeId node) const {
   for (const ValueId value : graph_.outputs(node)) {
     if (!graph_.uses(value).empty()) return false;
   }
-  return graph_.control_uses(node).empty() && !graph_.has_side_effects(node);
+  return graph_.control_uses(node).empty();
+}
+
+bool Remover::is_dead(NodeId node) const {
+  return !graph_.is_parameter(node) && !graph_.is_result(node) && is_unused(node) &&
+         !graph_.has_side_effects(node);
 }
 
 void Remover::remove(NodeId node) {

@@ -11,6 +11,7 @@ class Remover {
  public:
   explicit Remover(Graph& graph) : graph_(graph), editor_(graph) {}
 
+  bool is_unused(NodeId node) const;
   /// Whether the node has no use and no other reason to stay.
   bool is_dead(NodeId node) const;
   /// Removes the node and its nested regions. Its users must be gone, or about to go.

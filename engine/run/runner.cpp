@@ -235,7 +235,9 @@ std::vector<RuleCount> run(const Program& program, const Strategy& strategy, Gra
   SessionState state(graph, program.params, &observer);
   Runner runner(state, graph, observer);
   Step main = runner.prepare(strategy);
+  const std::uint64_t revision = graph.revision();
   runner.run(main);
+  if (graph.revision() != revision) editor.tidy();
   return runner.ledger().counts();
 }
 

@@ -1,0 +1,59 @@
+#pragma once
+
+#include <map>
+#include <span>
+#include <unordered_map>
+#include <vector>
+
+#include "engine/apply/gates.h"
+#include "engine/apply/stand_ins.h"
+
+namespace regraft {
+
+/// Adds to an application the control edges that make each new value run when the one that it
+/// replaces would have: after the same effects, and only in the same branch and loop.
+class ControlKeeper {
+ public:
+  ControlKeeper(Application& application, Lineage& lineage, StandIns& stand_ins)
+      : application_(application),
+        graph_(application.graph()),
+        dialect_(GraphInternals(graph_).dialect()),
+        gates_(application, lineage),
+        stand_ins_(stand_ins) {}
+
+  /// Throws `Skip` where no edge can do that.
+  void plan();
+
+ private:
+  /// How many kinds of gate a node waits for, counted from the first.
+  using Need = int;
+
+  bool builds_control_flow() const;
+  void keep(ValueId old_value, ValueId new_value, UseId only_use);
+  void keep_without_values();
+  void keep_successors(NodeId old_node, NodeId heir);
+  void check_fed_values(std::span<const Gate> gates, ValueId new_value) const;
+  void gate_old_value(ValueId old_value, ValueId new_value, UseId only_use,
+                      std::span<const Gate> gates);
+
+  void gate_drafts(NodeId heir, std::span<const Gate> gates);
+  Need need_of(NodeId draft) const;
+  void wait_for(NodeId draft, std::span<const Gate> gates, Need need);
+  NodeId source_for(const Gate& gate);
+
+  Application& application_;
+  const Graph& graph_;
+  const Dialect& dialect_;
+  GateFinder gates_;
+  StandIns& stand_ins_;
+
+  /// For the gates at hand, what each draft is known to wait for.
+  std::unordered_map<NodeId, Need> served_;
+  /// The node whose gates those are.
+  NodeId serving_;
+  std::unordered_map<ValueId, NodeId> readers_;
+  std::map<std::vector<NodeId>, NodeId> barriers_;
+  bool inlines_control_flow_ = false;
+};
+
+}  // namespace regraft

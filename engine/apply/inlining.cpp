@@ -1,0 +1,120 @@
+// The part of `Application` that puts a region's nodes in the place of a call.
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <unordered_set>
+
+#include "engine/apply/application.h"
+#include "engine/apply/lineage.h"
+
+namespace regraft {
+namespace {
+
+/// The nodes that have surely run when one of `pending` has.
+std::unordered_set<NodeId> awaited_by(const Graph& graph, std::vector<NodeId> pending) {
+  const GraphInternals internals(graph);
+  std::unordered_set<NodeId> awaited;
+  while (!pending.empty()) {
+    const NodeId node = pending.back();
+    pending.pop_back();
+    if (awaited.insert(node).second) internals.append_predecessors(node, pending);
+  }
+  return awaited;
+}
+
+}  // namespace
+
+// A call is done when these are, and its results: the effects that no other one waits for.
+std::vector<NodeId> Application::last_effects(RegionId region) const {
+  if (!dialect().has_control_edges()) return {};
+  const Graph& source = graph();
+  std::unordered_set<NodeId> promised;
+  for (const ControlId edge : source.control_inputs(source.result(region))) {
+    promised.insert(source.source(edge));
+  }
+  std::vector<NodeId> effects;
+  std::vector<NodeId> inputs;
+  for (const NodeId node : source.nodes(region)) {
+    const Flow flow = dialect().flow(source, node);
+    const bool acts = dialect().has_flow() ? flow == Flow::Effect : source.has_side_effects(node);
+    if (source.is_parameter(node) || !(acts || promised.contains(node))) continue;
+    effects.push_back(node);
+    internals_.append_predecessors(node, inputs);
+  }
+  const std::unordered_set<NodeId> earlier = awaited_by(source, std::move(inputs));
+  std::erase_if(effects, [&](NodeId node) { return earlier.contains(node); });
+
+  // Waiting for one in a branch of its own would make the results dead with it.
+  Lineage lineage(source);
+  const auto is_in_branch = [&](NodeId node) {
+    return !promised.contains(node) && lineage.may_be_dead(node);
+  };
+  if (std::ranges::none_of(effects, is_in_branch)) return effects;
+  const std::unordered_set<NodeId> needed = awaited_by(source, {source.result(region)});
+  for (const NodeId node : effects) {
+    if (!is_in_branch(node) || needed.contains(node)) continue;
+    throw Skip(fmt::format("nothing can wait for {}, which is in a branch of '{}'",
+                           source.label(node), source.name(region)));
+  }
+  std::erase_if(effects, is_in_branch);
+  return effects;
+}
+
+// Where only what an output needs is run, an effect that no result waited for would be lost.
+ValueId Application::after_effects(ValueId result, ValueId copy, std::span<const NodeId> effects,
+                                   const std::unordered_map<NodeId, NodeId>& copies) {
+  if (effects.empty() || !copy || !dialect().has_flow()) return copy;
+  const std::unordered_set<NodeId> awaited = awaited_by(graph(), {graph().producer(result)});
+  NodeId carrier;
+  for (const NodeId effect : effects) {
+    if (awaited.contains(effect)) continue;
+    if (!carrier) carrier = build({.op = dialect().identity_op(), .operands = {copy}});
+    depend(copies.at(effect), carrier);
+  }
+  return carrier ? graph().output(carrier) : copy;
+}
+
+std::vector<ValueId> Application::inline_region(RegionId region,
+                                                std::span<const ValueId> arguments) {
+  const std::vector<NodeId> parameters(graph().parameters(region).begin(),
+                                       graph().parameters(region).end());
+  if (arguments.size() != parameters.size()) {
+    throw Error(fmt::format("the graph '{}' takes {} arguments, not {}", graph().name(region),
+                            parameters.size(), arguments.size()));
+  }
+  const std::vector<NodeId> effects = last_effects(region);
+  edits_.add(edit::Inline{region});
+  ValueMap values;
+  std::unordered_map<NodeId, NodeId> copies;
+  for (std::size_t i = 0; i < parameters.size(); ++i) {
+    values[graph().output(parameters[i])] = arguments[i] ? usable(arguments[i]) : ValueId();
+    if (arguments[i] && !graph().control_uses(parameters[i]).empty()) {
+      copies[parameters[i]] = control_source(arguments[i]);
+    }
+  }
+
+  std::vector<NodeId> nodes = graph().nodes(region).to_vector();
+  std::erase_if(nodes, [this](NodeId node) { return graph().is_parameter(node); });
+  for (const NodeId node : nodes) copies[node] = copy_node(node, region_, values);
+  for (const NodeId node : nodes) {
+    const NodeId copy = copies.at(node);
+    connect_copy(node, copy, values);
+    for (const ControlId edge : graph().control_inputs(node)) {
+      depend(usable(copies[graph().source(edge)]), copy);
+    }
+    if (graph().operands(node).empty() && graph().control_inputs(node).empty()) anchor(copy);
+  }
+  for (const NodeId effect : effects) edits_.add(edit::Effect{copies.at(effect)});
+
+  std::vector<ValueId> results;
+  for (const UseId use : graph().operands(graph().result(region))) {
+    const ValueId result = graph().value(use);
+    const auto copy = values.find(result);
+    results.push_back(
+        after_effects(result, copy == values.end() ? result : copy->second, effects, copies));
+  }
+  return results;
+}
+
+}  // namespace regraft
