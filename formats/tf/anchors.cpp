@@ -2,6 +2,9 @@
 
 #include <algorithm>
 
+#include "engine/dialect.h"
+#include "engine/graph_internals.h"
+
 namespace regraft::tf {
 namespace {
 
@@ -39,8 +42,9 @@ NodeId Anchors::find(Context& context) {
   resolve(graph, root);
   const Input input = deepest_input(graph, root);
   if (input.nesting == Nesting{}) return {};
-  if (!input.value || !is_switch(graph, input.node)) return input.node;
-  // A control edge straight from a Switch is live whichever way it goes.
+  const bool is_fed = GraphInternals(graph).dialect().flow(graph, input.node) == Flow::Fed;
+  if (!input.value || !(is_fed || is_switch(graph, input.node))) return input.node;
+  // A control edge from a Switch is live whichever way it goes, and one from a fed node runs it.
   return context.build({.op = Symbol("Identity"), .operands = {input.value}});
 }
 

@@ -278,6 +278,8 @@ Datum decode_attribute(const Graph& graph, std::string_view node, std::string_vi
   return value;
 }
 
+bool is_placeholder(std::string_view attr_value) { return member_of(attr_value).is(kPlaceholder); }
+
 std::vector<std::string_view> named_functions(std::string_view attr_value) {
   const Field member = member_of(attr_value);
   std::vector<std::string_view> functions;

@@ -18,6 +18,8 @@ Attributes decode_attributes(const Graph& graph, std::string_view message, Tag n
 /// One attribute of a NodeDef; `None` if it has no such.
 Datum decode_attribute(const Graph& graph, std::string_view node, std::string_view name);
 Datum decode_value(const Graph& graph, std::string_view attr_value);
+/// Whether it stands for an attribute of the function that holds the node.
+bool is_placeholder(std::string_view attr_value);
 /// The function that the value names, or each in its list.
 std::vector<std::string_view> named_functions(std::string_view attr_value);
 

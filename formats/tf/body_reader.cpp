@@ -45,6 +45,9 @@ void BodyReader::read_graph(const Wrapper& wrapper, std::span<const std::string>
   for (const std::string_view tensor : wrapper.mentioned) {
     if (Scanned* const node = find_mentioned(tensor)) node->is_required = true;
   }
+  for (const std::string_view name : wrapper.constants) {
+    if (Scanned* const node = find_mentioned(name)) node->is_saved_constant = true;
+  }
   // These are outputs just as the unused nodes are, so a rule may still erase one.
   for (const std::string_view tensor : keep) {
     if (Scanned* const node = find_mentioned(tensor)) node->is_used = false;
@@ -57,8 +60,10 @@ void BodyReader::read_graph(const Wrapper& wrapper, std::span<const std::string>
   std::vector<ValueId> results;
   for (std::size_t i = 0; i < nodes_.size(); ++i) {
     if (nodes_[i].is_used && !nodes_[i].is_required) continue;
-    body_.fetches.push_back(
-        {.node = id(i), .first_result = results.size(), .required = nodes_[i].is_required});
+    body_.fetches.push_back({.node = id(i),
+                             .first_result = results.size(),
+                             .required = nodes_[i].is_required,
+                             .is_constant = nodes_[i].is_saved_constant});
     for (const ValueId output : graph_.outputs(id(i))) results.push_back(output);
   }
   const NodeId result = editor_.set_results(body_.region, results, true);
@@ -69,7 +74,7 @@ void BodyReader::read_graph(const Wrapper& wrapper, std::span<const std::string>
   editor_.sort(body_.region);
 }
 
-void BodyReader::read_function() {
+void BodyReader::read_function(const Wrapper& wrapper) {
   const OpInfo signature = decode_op_def(graph_, find_bytes(body_.bytes, function_def::kSignature));
   names_ = NameIndex(signature.operands.size() + messages_.size());
   for (const Port& argument : signature.operands) {
@@ -98,12 +103,19 @@ void BodyReader::read_function() {
   std::vector<ValueId> results(signature.outputs.size());
   for (std::size_t i = 0; i < results.size(); ++i) results[i] = value(inputs_[first_result + i]);
   const NodeId result = editor_.set_results(body_.region, results);
+  const auto require = [&](std::uint32_t index) {
+    if (nodes_[index].init.hidden || std::exchange(nodes_[index].is_required, true)) return;
+    editor_.add_control(id(index), result);
+    body_.fetches.push_back({.node = id(index), .is_effect = true, .required = true});
+  };
   for (const std::string_view entry : find_all_bytes(body_.bytes, function_def::kControlRet)) {
-    const std::uint32_t index = find_node(MapEntry(entry).value);
-    if (std::exchange(nodes_[index].is_required, true)) continue;
-    const NodeId node = id(index);
-    editor_.add_control(node, result);
-    body_.fetches.push_back({.node = node, .is_effect = true, .required = true});
+    require(find_node(MapEntry(entry).value));
+  }
+  if (const auto found = wrapper.captured.find(signature.name.str());
+      found != wrapper.captured.end()) {
+    for (const std::string_view tensor : found->second) {
+      if (const auto index = names_.find(node_name_in(tensor))) require(*index);
+    }
   }
   editor_.sort(body_.region);
 }

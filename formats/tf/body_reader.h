@@ -25,7 +25,7 @@ class BodyReader {
 
   /// Names in `keep` that the graph lacks are ignored.
   void read_graph(const Wrapper& wrapper, std::span<const std::string> keep);
-  void read_function();
+  void read_function(const Wrapper& wrapper);
 
  private:
   static constexpr std::uint32_t kControl = UINT32_MAX;
@@ -42,6 +42,7 @@ class BodyReader {
     bool has_unexplained = false;
     bool is_used = false;
     bool is_required = false;
+    bool is_saved_constant = false;
   };
   struct Input {
     std::uint32_t node;

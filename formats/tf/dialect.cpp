@@ -5,7 +5,9 @@
 #include <algorithm>
 
 #include "engine/graph_internals.h"
+#include "engine/source.h"
 #include "formats/tf/attributes.h"
+#include "formats/tf/inlining.h"
 #include "formats/tf/signature.h"
 
 namespace regraft::tf {
@@ -22,11 +24,76 @@ struct Symbols {
   Symbol value{"value"};
   Symbol shape{"shape"};
   Symbol output_shapes{"_output_shapes"};
+  // Facts of the op table.
+  Symbol fed{"fed"};
+  Symbol flow{"flow"};
+  Symbol overwrites{"overwrites"};
 };
 
 const Symbols& symbols() {
   static const Symbols all;
   return all;
+}
+
+bool is_placeholder_op(const Graph& graph, NodeId node) {
+  return !graph.fact(node, symbols().fed).is_none();
+}
+
+/// Whether it only names state, as a variable or a table does, so that running it changes nothing.
+bool is_handle(const Graph& graph, NodeId node) {
+  const OpInfo* const op = GraphInternals(graph).op_info(graph.op(node));
+  return op != nullptr && op->operands.empty() && !op->outputs.empty() &&
+         graph.calls(node).empty() &&
+         (op->outputs[0].ref || op->outputs[0].dtype == dtype_named("resource"));
+}
+
+void check_functions_exist(const Graph& graph, Symbol attribute, const Datum& value) {
+  // What the file has may name a function that is registered elsewhere.
+  if (value.spelling()) return;
+  if (value.is(Datum::Kind::List)) {
+    for (const Datum& element : value.as_list()) check_functions_exist(graph, attribute, element);
+  }
+  if (!value.is(Datum::Kind::Function)) return;
+  const FunctionRef& function = value.as_function();
+  for (const Attribute& inner : function.attributes) {
+    check_functions_exist(graph, attribute, inner.value);
+  }
+  if (function.name.empty() || graph.find_function(function.name) ||
+      GraphInternals(graph).op_info(Symbol(function.name)) != nullptr) {
+    return;
+  }
+  std::vector<std::string_view> names;
+  for (const RegionId region : graph.regions()) names.push_back(graph.name(region));
+  throw Error(fmt::format("attribute {}: the library has no function '{}'{}", attribute.str(),
+                          function.name, suggest(function.name, names)));
+}
+
+/// By the op's `subgraphs` fact, which gives the operands and outputs that each callee has.
+void check_signatures(const Graph& graph, const Model& model, NodeId node) {
+  static const Symbol kSubgraphs("subgraphs");
+  const Datum subgraphs = graph.fact(node, kSubgraphs);
+  if (!subgraphs.is(Datum::Kind::List)) return;
+  for (const Datum& subgraph : subgraphs.as_list()) {
+    const List& parts = subgraph.as_list();
+    if (parts.size() < 4 || !parts[1].is(Datum::Kind::Function)) continue;
+    const auto found = model.functions.find(Symbol(parts[1].as_function().name));
+    if (found == model.functions.end()) continue;
+    const auto fits = [&](const std::vector<Port>& ports, const Datum& positions, auto value_at) {
+      return std::ranges::any_of(ports, &Port::variadic) ||
+             std::ranges::equal(ports, positions.as_list(), [&](const Port& port, const Datum& i) {
+               const DType dtype =
+                   i.is_none() ? DType::Unknown : graph.type(value_at(i.as_int())).dtype();
+               return port.dtype == DType::Unknown || dtype == DType::Unknown ||
+                      dtype == port.dtype;
+             });
+    };
+    const OpInfo& callee = found->second;
+    if (!fits(callee.operands, parts[2], [&](std::size_t i) { return graph.operand(node, i); }) ||
+        !fits(callee.outputs, parts[3], [&](std::size_t i) { return graph.output(node, i); })) {
+      throw Skip(fmt::format("the arguments or results of function '{}' do not fit {}",
+                             callee.name.str(), graph.label(node)));
+    }
+  }
 }
 
 }  // namespace
@@ -63,6 +130,10 @@ List TfDialect::stated_shapes(const Graph& graph, NodeId node) const {
 std::optional<Type> TfDialect::declared_type(const Graph& graph, ValueId value) const {
   // A stated shape goes before one that the op table would hand on from an operand.
   const NodeId node = graph.producer(value);
+  // What is fed need not have the shape of what would have been computed.
+  if (!graph.operands(node).empty() && model_.fed.contains(node)) {
+    return infer_types(graph, node)[graph.position(value)];
+  }
   if (graph.outputs(node).size() != 1 || GraphInternals(graph).is_edited(node) ||
       graph.attribute(node, symbols().output_shapes).is_none()) {
     return std::nullopt;
@@ -89,14 +160,14 @@ std::vector<Type> TfDialect::infer_types(const Graph& graph, NodeId node) const 
 
 std::optional<Tensor> TfDialect::constant(const Graph& graph, ValueId value) const {
   const NodeId node = graph.producer(value);
-  if (graph.op(node) != symbols().const_op || model_.fed.contains(node)) return std::nullopt;
+  if (graph.op(node) != symbols().const_op || model_.is_fed(graph, node)) return std::nullopt;
   const Datum tensor = graph.attribute(node, symbols().value);
   if (!tensor.is(Datum::Kind::Tensor)) return std::nullopt;
   return tensor.as_tensor();
 }
 
 std::optional<bool> TfDialect::has_side_effects(const Graph& graph, NodeId node) const {
-  if (model_.fed.contains(node)) return true;
+  if (model_.is_fed(graph, node) || !graph.fact(node, symbols().overwrites).is_none()) return true;
   const auto function = model_.functions.find(graph.op(node));
   if (function == model_.functions.end()) return std::nullopt;
   return !function->second.pure;
@@ -106,6 +177,27 @@ bool TfDialect::is_back_edge(Symbol from_op, Symbol to_op) const {
   const Symbols& is = symbols();
   return (from_op == is.next || from_op == is.ref_next) &&
          (to_op == is.merge || to_op == is.ref_merge);
+}
+
+Flow TfDialect::flow(const Graph& graph, NodeId node) const {
+  if (graph.is_hidden(node) || is_placeholder_op(graph, node)) return Flow::Plain;
+  if (const Datum stated = graph.fact(node, symbols().flow); stated.is(Datum::Kind::String)) {
+    return stated.as_string() == "choice" ? Flow::Choice : Flow::Boundary;
+  }
+  if (model_.is_fed(graph, node)) return Flow::Fed;
+  return graph.has_side_effects(node) && !is_handle(graph, node) ? Flow::Effect : Flow::Plain;
+}
+
+void TfDialect::verify(const Graph& graph, NodeId node) const {
+  // A graph that a test builds has no library.
+  if (!model_.input) return;
+  for (const auto& [name, value] : graph.attributes(node))
+    check_functions_exist(graph, name, value);
+  check_signatures(graph, model_, node);
+}
+
+Attributes TfDialect::inlined_attributes(const Graph& graph, NodeId original, NodeId root) const {
+  return attributes_at_call(graph, original, root);
 }
 
 void TfDialect::complete(const Graph& graph, NodeId /*root*/, NodeSpec& spec) const {
@@ -152,18 +244,29 @@ SpecialNode TfDialect::parameter_node(std::string_view name, Type type,
 }
 
 bool TfDialect::can_be_output(const Graph& graph, UseId result, ValueId value) const {
-  const GraphInternals internals(graph);
-  const Body& body = model_.bodies[internals.origin(graph.region(graph.user(result))).index()];
-  const auto after =
-      std::ranges::upper_bound(body.fetches, graph.position(result), {}, &Fetch::first_result);
-  if (body.is_function || after == body.fetches.begin()) return true;
-  // One Identity cannot stand for several outputs, so the writer sees to those.
-  const NodeId named = std::prev(after)->node;
-  if (graph.outputs(named).size() != 1 || graph.producer(value) == named) return true;
+  const Fetch* const fetch = model_.fetch_at(graph, result);
+  if (fetch == nullptr || graph.producer(value) == fetch->node) return true;
+  const NodeId heir = graph.producer(value);
   const auto uses = graph.uses(value);
-  return internals.is_new(graph.producer(value)) && graph.position(value) == 0 &&
-         std::none_of(uses.begin(), uses.end(),
-                      [&](UseId use) { return use != result && graph.is_result(graph.user(use)); });
+  const bool takes_name = GraphInternals(graph).is_new(heir) && graph.position(value) == 0 &&
+                          std::none_of(uses.begin(), uses.end(), [&](UseId use) {
+                            return use != result && graph.is_result(graph.user(use));
+                          });
+  const bool has_one_output = graph.outputs(fetch->node).size() == 1;
+  if (fetch->is_constant && !(takes_name && graph.op(heir) == symbols().const_op)) {
+    throw Skip(
+        fmt::format("{} must stay a Const, for the saved objects", graph.label(fetch->node)));
+  }
+  // Readers would pass by an Identity that has the name, and miss what is fed to it.
+  const bool is_cut_off = std::ranges::all_of(graph.operands(heir), [&](UseId use) {
+    return !graph.value(use) || graph.producer(graph.value(use)) != fetch->node;
+  });
+  if (model_.fed.contains(fetch->node) && !(takes_name && has_one_output) && is_cut_off &&
+      !is_placeholder_op(graph, fetch->node)) {
+    throw Skip(fmt::format("{} may be fed, and must keep its readers", graph.label(fetch->node)));
+  }
+  // One Identity cannot stand for several outputs, so the writer sees to those.
+  return takes_name || !has_one_output;
 }
 
 }  // namespace regraft::tf

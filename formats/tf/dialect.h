@@ -19,9 +19,14 @@ class TfDialect final : public Dialect {
   std::optional<Tensor> constant(const Graph& graph, ValueId value) const override;
   std::optional<bool> has_side_effects(const Graph& graph, NodeId node) const override;
   bool is_back_edge(Symbol from_op, Symbol to_op) const override;
+  bool has_flow() const override { return true; }
+  Flow flow(const Graph& graph, NodeId node) const override;
+  Buffers buffers() const override { return Buffers::Visible; }
 
   void complete(const Graph& graph, NodeId root, NodeSpec& spec) const override;
   Datum convert_attribute(const Graph& graph, Symbol op, Symbol name, Datum value) const override;
+  void verify(const Graph& graph, NodeId node) const override;
+  Attributes inlined_attributes(const Graph& graph, NodeId original, NodeId root) const override;
   SpecialNode constant_node(const Graph& graph, RegionId region,
                             const Tensor& tensor) const override;
   SpecialNode parameter_node(std::string_view name, Type type, std::size_t index) const override;
@@ -32,6 +37,8 @@ class TfDialect final : public Dialect {
 
   bool can_be_output(const Graph& graph, UseId result, ValueId value) const override;
   Symbol identity_op() const override { return Symbol("Identity"); }
+  Symbol copy_op() const override { return Symbol("DeepCopy"); }
+  Symbol barrier_op() const override { return Symbol("NoOp"); }
 
  private:
   /// The shapes that the node's attributes state, one per output as far as they go.

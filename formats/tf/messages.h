@@ -19,7 +19,9 @@ using protobuf::Wire;
 // clang-format off
 namespace saved_model { enum : Tag { kSchemaVersion = 1, kMetaGraphs = 2 }; }
 namespace meta_graph {
-enum : Tag { kInfo = 1, kGraph = 2, kSaver = 3, kCollections = 4, kSignatures = 5, kAssets = 6 };
+enum : Tag {
+  kInfo = 1, kGraph = 2, kSaver = 3, kCollections = 4, kSignatures = 5, kAssets = 6, kObjects = 7
+};
 }
 namespace graph_def { enum : Tag { kNode = 1, kLibrary = 2, kVersions = 4 }; }
 namespace version_def { enum : Tag { kProducer = 1 }; }

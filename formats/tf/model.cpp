@@ -2,6 +2,8 @@
 
 #include <fmt/core.h>
 
+#include <algorithm>
+
 #include <array>
 
 #include "engine/graph_internals.h"
@@ -18,6 +20,23 @@ void check_message_size(std::size_t size) {
   if (size > INT32_MAX) {
     throw Error(fmt::format("{} bytes are past protobuf's limit of 2 GiB", size));
   }
+}
+
+bool Model::is_fed(const Graph& graph, NodeId node) const {
+  if (fed.empty()) return false;
+  if (!GraphInternals(graph).is_new(node) || !graph.output(node)) return fed.contains(node);
+  for (const UseId use : graph.uses(graph.output(node))) {
+    const Fetch* const fetch = graph.is_result(graph.user(use)) ? fetch_at(graph, use) : nullptr;
+    if (fetch != nullptr && fed.contains(fetch->node) && !graph.is_live(fetch->node)) return true;
+  }
+  return false;
+}
+
+const Fetch* Model::fetch_at(const Graph& graph, UseId result) const {
+  const Body& body = bodies[GraphInternals(graph).origin(graph.region(graph.user(result))).index()];
+  const auto after =
+      std::ranges::upper_bound(body.fetches, graph.position(result), {}, &Fetch::first_result);
+  return body.is_function || after == body.fetches.begin() ? nullptr : &*std::prev(after);
 }
 
 const OpInfo* Model::signature(const Graph& graph, Symbol op) const {

@@ -31,6 +31,8 @@ struct Fetch {
   bool is_effect = false;
   /// Whether something is known to need the name. If not, the node was merely unused.
   bool required = false;
+  /// Whether a loader reads the node's `value` itself.
+  bool is_constant = false;
 };
 
 /// A GraphDef or a FunctionDef.
@@ -40,7 +42,7 @@ struct Body {
   bool is_function = false;
   /// Ids are consecutive and in the file's order. A function's arguments are not among these.
   IdRange<NodeId> nodes{0, 0};
-  /// A GraphDef's outputs, or a function's `control_ret` nodes.
+  /// A GraphDef's outputs; in a function, the nodes that `control_ret` or a saved object names.
   std::vector<Fetch> fetches;
   /// The `producer` of the GraphDef that this is, or is in.
   std::uint64_t producer = 0;
@@ -59,11 +61,15 @@ struct Model {
   std::unordered_map<Symbol, OpInfo> functions;
   /// Ops that the op table lacks and a MetaGraphDef describes.
   std::unordered_map<Symbol, OpInfo> described_ops;
-  /// Constants that the caller is expected to override.
+  /// The nodes of the file whose values the caller may give.
   std::unordered_set<NodeId> fed;
   /// In a function, what follows the node's name for an output that no signature accounts for.
   std::unordered_map<ValueId, std::string_view> output_suffixes;
 
+  /// Whether the node is one of `fed`, or has taken the place of one.
+  bool is_fed(const Graph& graph, NodeId node) const;
+  /// The output of a GraphDef that an operand of its result node is part of; null in a function.
+  const Fetch* fetch_at(const Graph& graph, UseId result) const;
   /// Null if nothing says what the op takes and gives.
   const OpInfo* signature(const Graph& graph, Symbol op) const;
   /// How the attribute is stored, as the op table puts it; empty if nothing says.

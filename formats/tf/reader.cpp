@@ -73,7 +73,7 @@ class Reader {
     BodyReader(graph_, model_, model_.bodies[first], library).read_graph(wrapper, options_.keep);
     for (Body& body : std::span(model_.bodies).subspan(first + 1)) {
       try {
-        BodyReader(graph_, model_, body, library).read_function();
+        BodyReader(graph_, model_, body, library).read_function(wrapper);
       } catch (const Error& error) {
         throw Error(fmt::format("in function '{}': {}", graph_.name(body.region), error.what()));
       }

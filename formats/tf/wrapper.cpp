@@ -13,6 +13,10 @@ namespace signature_def { enum : Tag { kInputs = 1, kOutputs = 2 }; }
 namespace tensor_info { enum : Tag { kName = 1, kSparse = 4, kComposite = 5, kComponents = 2 }; }
 namespace asset_def { enum : Tag { kTensorInfo = 1 }; }
 namespace collection_def { enum : Tag { kNodes = 1, kBytes = 2, kAnys = 5, kValueOfList = 1 }; }
+namespace object_graph { enum : Tag { kNodes = 1 }; }
+namespace saved_object { enum : Tag { kConstant = 9, kCapturedTensor = 12 }; }
+namespace saved_constant { enum : Tag { kOperation = 1 }; }
+namespace captured_tensor { enum : Tag { kName = 1, kFunction = 2 }; }
 namespace any { enum : Tag { kValue = 2 }; }
 // clang-format on
 
@@ -77,6 +81,17 @@ void read_signature(std::string_view signature, Wrapper& wrapper) {
   }
 }
 
+void read_object(std::string_view object, Wrapper& wrapper) {
+  for (const Field& field : Fields(object)) {
+    if (field.is(saved_object::kConstant)) {
+      wrapper.constants.push_back(find_bytes(field.bytes(), saved_constant::kOperation));
+    } else if (field.is(saved_object::kCapturedTensor)) {
+      wrapper.captured[find_bytes(field.bytes(), captured_tensor::kFunction)].push_back(
+          find_bytes(field.bytes(), captured_tensor::kName));
+    }
+  }
+}
+
 }  // namespace
 
 std::string_view node_name_in(std::string_view tensor) {
@@ -100,8 +115,13 @@ Wrapper read_wrapper(std::string_view meta_graph_def) {
       read_signature(MapEntry(field.bytes()).value, wrapper);
     } else if (field.is(meta_graph::kAssets)) {
       add_tensor_names(find_bytes(field.bytes(), asset_def::kTensorInfo), wrapper.fed);
+    } else if (field.is(meta_graph::kObjects)) {
+      for (const std::string_view object : find_all_bytes(field.bytes(), object_graph::kNodes)) {
+        read_object(object, wrapper);
+      }
     }
   }
+  append(wrapper.mentioned, wrapper.constants);
   append(wrapper.mentioned, wrapper.fed);
   return wrapper;
 }

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <string_view>
+#include <unordered_map>
 #include <vector>
 
 namespace regraft::tf {
@@ -11,6 +12,10 @@ struct Wrapper {
   std::vector<std::string_view> mentioned;
   /// Those that the caller feeds.
   std::vector<std::string_view> fed;
+  /// The Const nodes whose values are saved objects.
+  std::vector<std::string_view> constants;
+  /// By function, the tensors in it that saved objects refer to.
+  std::unordered_map<std::string_view, std::vector<std::string_view>> captured;
   /// The OpDefs of the ops that the graph uses.
   std::vector<std::string_view> op_defs;
 };

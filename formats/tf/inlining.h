@@ -1,0 +1,10 @@
+#pragma once
+
+#include "regraft/graph.h"
+
+namespace regraft::tf {
+
+/// The attributes of a function's node, as its copy needs them in the place of `call`.
+Attributes attributes_at_call(const Graph& graph, NodeId node, NodeId call);
+
+}  // namespace regraft::tf
