@@ -8,7 +8,9 @@
 #include "engine/graph_internals.h"
 #include "engine/op_table.h"
 #include "formats/hlo/attributes.h"
+#include "formats/hlo/inheritance.h"
 #include "formats/hlo/literals.h"
+#include "formats/hlo/tidy.h"
 
 namespace regraft::hlo {
 namespace {
@@ -196,6 +198,27 @@ Datum HloDialect::convert_attribute(const Graph& graph, Symbol /*op*/, Symbol na
     throw Error(fmt::format("attribute '{}': {}", name.str(), error.what()));
   }
 }
+
+Attributes HloDialect::inherited_attributes(const Graph& graph, NodeId node, NodeId replaced,
+                                            Succession succession) const {
+  return inheritance(graph, node, replaced, succession);
+}
+
+Attributes HloDialect::inlined_attributes(const Graph& graph, NodeId original, NodeId root) const {
+  return attributes_at_call(graph, original, root);
+}
+
+// XLA schedules a module after it has inserted the copies that instructions need to work in place.
+Buffers HloDialect::buffers() const {
+  return module_attribute("is_scheduled") == Datum(true) ? Buffers::Assigned : Buffers::Hidden;
+}
+
+bool HloDialect::is_bookkeeping(Symbol attribute) const {
+  const std::string_view name = attribute.str();
+  return name == "metadata" || name == "statistics" || name == "origin";
+}
+
+void HloDialect::tidy(Graph& graph) { tidy_computations(graph, module_); }
 
 SpecialNode HloDialect::constant_node(const Graph& /*graph*/, RegionId /*region*/,
                                       const Tensor& tensor) const {

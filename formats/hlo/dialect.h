@@ -34,6 +34,14 @@ class HloDialect final : public Dialect {
   SpecialNode constant_node(const Graph& graph, RegionId region,
                             const Tensor& tensor) const override;
   SpecialNode parameter_node(std::string_view name, Type type, std::size_t index) const override;
+  bool has_inherited_attributes() const override { return true; }
+  Attributes inherited_attributes(const Graph& graph, NodeId node, NodeId replaced,
+                                  Succession succession) const override;
+  Attributes inlined_attributes(const Graph& graph, NodeId original, NodeId root) const override;
+  Buffers buffers() const override;
+  bool is_bookkeeping(Symbol attribute) const override;
+  Symbol copy_op() const override { return Symbol("Copy"); }
+  void tidy(Graph& graph) override;
   bool has_control_edges() const override { return true; }
 
  private:

@@ -13,7 +13,7 @@ namespace regraft::hlo {
 /// The text of a computation. Its parts and its instructions' sources follow each other without a
 /// gap, each with the white space and comments before it.
 struct Computation {
-  /// To the end of the name.
+  /// To the end of the name. A copy that the file lacks has no text but its tail.
   std::string_view head;
   /// Empty in the short form.
   std::string_view signature;
@@ -25,6 +25,7 @@ struct Computation {
   bool has_root_keyword = false;
   /// Whether its name is written with `%`.
   bool has_percent = false;
+  bool has_lost_parameter = false;
 };
 
 /// What the graph does not hold of a module's text. It is empty for a graph that a test builds.

@@ -108,6 +108,12 @@ class Writer {
 
   void write_computation(RegionId region) {
     const Computation& computation = module_.computations[region.index()];
+    if (computation.head.empty()) {
+      emit(fmt::format("{0}{0}{1}{2} {{", newline_, computation.has_percent ? "%" : "",
+                       graph_.name(region)));
+      write_instructions(region, computation);
+      return copy_line(computation.tail);
+    }
     copy_line(computation.head);
     if (computation.signature.empty() || keeps_signature(region, computation)) {
       copy(computation.signature);
@@ -122,7 +128,8 @@ class Writer {
 
   bool keeps_signature(RegionId region, const Computation& computation) const {
     const ValueId result = graph_.operand(graph_.result(region), 0);
-    return graph_.type(result) == graph_.type(graph_.output(computation.root)) &&
+    return !computation.has_lost_parameter &&
+           graph_.type(result) == graph_.type(graph_.output(computation.root)) &&
            std::ranges::none_of(graph_.parameters(region),
                                 [&](NodeId node) { return names_.is_fresh(node); });
   }

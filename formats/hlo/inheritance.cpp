@@ -1,0 +1,145 @@
+#include "formats/hlo/inheritance.h"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <vector>
+
+#include "formats/hlo/scanner.h"
+
+namespace regraft::hlo {
+namespace {
+
+struct Symbols {
+  Symbol sharding{"sharding"};
+  Symbol origin{"origin"};
+  Symbol backend_config{"backend_config"};
+  Symbol frontend_attributes{"frontend_attributes"};
+  Symbol custom_call_target{"custom_call_target"};
+  Symbol is_composite{"is_composite"};
+  Symbol channel{"channel"};
+};
+
+const Symbols& symbols() {
+  static const Symbols instance;
+  return instance;
+}
+
+std::string text_of(const Datum* attribute) {
+  if (attribute == nullptr || !attribute->is(Datum::Kind::String)) return {};
+  std::string text = attribute->as_string();
+  std::erase_if(text, is_space);
+  return text;
+}
+
+/// How many items the brackets after `opening` hold; zero if the text lacks that.
+std::size_t count_after(std::string_view text, std::string_view opening) {
+  const std::size_t start = text.find(opening);
+  if (start == std::string_view::npos) return 0;
+  text.remove_prefix(start + opening.size());
+  return 1 + std::ranges::count(text.substr(0, text.find_first_of("]}")), ',');
+}
+
+bool sharding_fits(std::string_view sharding, Type type) {
+  if (sharding.starts_with("{{") || sharding == "{}") return type.is_tuple();
+  if (!sharding.starts_with("{devices=[")) return true;
+  const bool has_replicated_tiles = sharding.find("last_tile_dim_replicate") != std::string::npos;
+  const std::size_t rank = count_after(sharding, "devices=[") - (has_replicated_tiles ? 1 : 0) -
+                           count_after(sharding, "last_tile_dims={");
+  return type.has_rank() && !type.is_tuple() && type.dims().size() == rank;
+}
+
+/// Such a sharding says where work is done, and not how one shape is cut, so it fits any array.
+bool is_placement(std::string_view sharding) {
+  return sharding.starts_with("{manual") || sharding.starts_with("{maximal");
+}
+
+void inherit_sharding(const Graph& graph, NodeId node, NodeId replaced, Succession succession,
+                      Attributes& gifts) {
+  const Datum* const wanted = find(graph.attributes(replaced), symbols().sharding);
+  const Datum* own = find(graph.attributes(node), symbols().sharding);
+  if (succession == Succession::OldHeir) {
+    if (wanted == nullptr || text_of(own) == text_of(wanted)) return;
+    if (own == nullptr) return gifts.push_back({symbols().sharding, *wanted});
+    throw Skip(fmt::format("{} is not sharded as {} is", graph.label(node), graph.label(replaced)));
+  }
+
+  const Type type = graph.type(graph.output(node));
+  if (own != nullptr && !sharding_fits(text_of(own), type)) {
+    if (!own->spelling()) {
+      throw Skip(fmt::format("the sharding {} does not fit {}", text_of(own), to_string(type)));
+    }
+    // It was copied from an instruction of another shape.
+    assign(gifts, symbols().sharding, Datum());
+    own = nullptr;
+  }
+  if (own != nullptr || wanted == nullptr) return;
+  if (succession == Succession::NewHeir || (is_placement(text_of(wanted)) && !type.is_tuple())) {
+    assign(gifts, symbols().sharding, *wanted);
+  }
+}
+
+/// The `key=value` texts of `frontend_attributes={...}`.
+std::vector<std::string_view> entries_of(const Datum* attribute) {
+  std::vector<std::string_view> entries;
+  if (attribute == nullptr || !attribute->is(Datum::Kind::String)) return entries;
+  Scanner scanner(attribute->as_string());
+  scanner.expect('{');
+  while (!scanner.accept('}')) {
+    const char* const start = scanner.next();
+    scanner.name("a frontend attribute");
+    scanner.expect('=');
+    scanner.chunk(0);
+    entries.push_back(scanner.since(start));
+    scanner.accept(',');
+  }
+  return entries;
+}
+
+}  // namespace
+
+Attributes inheritance(const Graph& graph, NodeId node, NodeId replaced, Succession succession) {
+  Attributes gifts;
+  inherit_sharding(graph, node, replaced, succession, gifts);
+  if (succession != Succession::NewHeir) return gifts;
+
+  const auto inherit = [&](Symbol name) {
+    const Datum* const value = find(graph.attributes(replaced), name);
+    if (value != nullptr && find(graph.attributes(node), name) == nullptr) {
+      gifts.push_back({name, *value});
+    }
+  };
+  inherit(symbols().origin);
+  // A backend reads it by the opcode, and a custom call's target by its own rules.
+  if (graph.op(node) == graph.op(replaced) &&
+      graph.attribute(node, symbols().custom_call_target) ==
+          graph.attribute(replaced, symbols().custom_call_target)) {
+    inherit(symbols().backend_config);
+  }
+  return gifts;
+}
+
+Attributes attributes_at_call(const Graph& graph, NodeId node, NodeId call) {
+  if (!graph.fact(node, symbols().channel).is_none() &&
+      graph.callers(graph.region(node)).size() > 1) {
+    throw Skip(fmt::format("{} has other callers, and its copy would share its channel",
+                           graph.label(node)));
+  }
+  Attributes attributes = graph.attributes(node);
+  // Those of a composite describe the call itself.
+  if (!call || graph.attribute(call, symbols().is_composite) == Datum(true)) return attributes;
+
+  const Symbol name = symbols().frontend_attributes;
+  const Datum* const outer = find(graph.attributes(call), name);
+  if (outer == nullptr) return attributes;
+  std::vector<std::string_view> entries = entries_of(find(graph.attributes(node), name));
+  const auto key_of = [](std::string_view entry) { return Scanner(entry).word(); };
+  for (const std::string_view entry : entries_of(outer)) {
+    if (std::ranges::count(entries, key_of(entry), key_of) == 0) entries.push_back(entry);
+  }
+  const std::string text = fmt::format("{{{}}}", fmt::join(entries, ","));
+  assign(attributes, name, text);
+  return attributes;
+}
+
+}  // namespace regraft::hlo

@@ -1,0 +1,216 @@
+#include "formats/hlo/tidy.h"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <unordered_map>
+#include <unordered_set>
+#include <vector>
+
+#include "engine/apply/remover.h"
+#include "engine/graph_editor.h"
+#include "engine/graph_internals.h"
+#include "formats/hlo/dialect.h"
+#include "formats/hlo/scanner.h"
+
+namespace regraft::hlo {
+namespace {
+
+/// `{{0}: (2, {}), ...}` after the operand at `position` has gone.
+std::string without_operand(const std::string& aliasing, std::int64_t position) {
+  std::vector<std::string> entries;
+  Scanner scanner(aliasing);
+  scanner.expect('{');
+  while (!scanner.accept('}')) {
+    const std::string_view output = scanner.bracketed();
+    scanner.expect(':');
+    scanner.expect('(');
+    const std::int64_t operand = scanner.count("an operand's number");
+    scanner.expect(',');
+    const std::string_view index = scanner.bracketed();
+    scanner.expect(')');
+    scanner.accept(',');
+    if (operand == position) continue;
+    entries.push_back(
+        fmt::format("{}: ({}, {})", output, operand > position ? operand - 1 : operand, index));
+  }
+  return fmt::format("{{{}}}", fmt::join(entries, ", "));
+}
+
+class Tidier {
+ public:
+  Tidier(Graph& graph, Module& module)
+      : graph_(graph), internals_(graph), editor_(graph), remover_(graph), module_(module) {}
+
+  void run() {
+    drop_inlined_channels();
+    for (pending_ = graph_.regions(); !pending_.empty();) unshare(take_pending());
+    for (pending_ = graph_.regions(); !pending_.empty();) prune(take_pending());
+  }
+
+ private:
+  RegionId take_pending() {
+    const RegionId region = pending_.back();
+    pending_.pop_back();
+    return region;
+  }
+
+  bool is_fusion(NodeId node) const { return graph_.op(node) == fusion_; }
+  bool is_touched(NodeId node) const {
+    return internals_.is_new(node) || internals_.is_edited(node);
+  }
+
+  void set_attribute(NodeId node, Symbol name, Datum value) {
+    Attributes attributes = graph_.attributes(node);
+    assign(attributes, name, std::move(value));
+    editor_.set_attributes(node, std::move(attributes));
+    editor_.mark_edited(node);
+  }
+
+  void drop_inlined_channels() {
+    const Symbol fact("channel");
+    std::unordered_set<std::int64_t> copied;
+    for (const RegionId region : graph_.regions()) {
+      if (!internals_.is_changed(region)) continue;
+      for (const NodeId node : graph_.nodes(region)) {
+        const Datum channel = internals_.is_new(node) ? graph_.fact(node, fact) : Datum();
+        if (channel.is(Datum::Kind::Int)) copied.insert(channel.as_int());
+      }
+    }
+    if (copied.empty()) return;
+    for (const RegionId region : graph_.regions()) {
+      if (region == graph_.main_region() || !graph_.callers(region).empty()) continue;
+      const std::vector<NodeId> nodes = graph_.nodes(region).to_vector();
+      const auto is_copied = [&](NodeId node) {
+        const Datum channel = graph_.fact(node, fact);
+        return channel.is(Datum::Kind::Int) && copied.contains(channel.as_int());
+      };
+      if (std::ranges::none_of(nodes, is_copied)) continue;
+      for (const NodeId node : nodes) editor_.set_live(node, false);
+      editor_.set_live(region, false);
+    }
+  }
+
+  /// The oldest caller keeps the computation.
+  void unshare(RegionId region) {
+    std::vector<Call> callers = graph_.callers(region);
+    if (std::ranges::none_of(callers, [this](const Call& call) { return is_touched(call.node); })) {
+      return;
+    }
+    std::stable_partition(callers.begin(), callers.end(),
+                          [this](const Call& c) { return !is_fusion(c.node); });
+    for (const Call& call : std::span(callers).subspan(1)) {
+      if (!is_fusion(call.node)) continue;
+      const RegionId own = copy(region);
+      set_attribute(call.node, call.attribute, own);
+      editor_.set_calls(call.node, {{call.node, call.attribute, own}});
+      editor_.register_calls(call.node);
+    }
+  }
+
+  RegionId copy(RegionId original) {
+    std::string name;
+    do {
+      name = fmt::format("{}.clone.{}", graph_.name(original), ++copies_);
+    } while (graph_.find_function(name));
+    const RegionId region = editor_.add_region(editor_.store(name));
+    editor_.declare_function(region);
+    editor_.mark_changed(region);
+    const Computation& text = module_.computations[original.index()];
+    module_.computations.push_back({.tail = text.tail, .has_percent = text.has_percent});
+
+    std::unordered_map<NodeId, NodeId> twins;
+    const auto twin_of = [&](ValueId value) {
+      return graph_.output(twins.at(graph_.producer(value)));
+    };
+    for (const NodeId node : graph_.nodes(original).to_vector()) {
+      const std::vector<ValueId> absent(graph_.operands(node).size());
+      const NodeId twin = twins[node] =
+          editor_.add_draft(region, {.op = graph_.op(node)}, absent, {});
+      editor_.set_live(twin, true);
+      editor_.link(twin, NodeId());
+      editor_.set_attributes(twin, graph_.attributes(node));
+      editor_.declare_type(graph_.output(twin), graph_.type(graph_.output(node)));
+      for (const UseId use : graph_.operands(node)) {
+        editor_.set_operand(graph_.operands(twin)[graph_.position(use)],
+                            twin_of(graph_.value(use)));
+      }
+      for (const ControlId edge : graph_.control_inputs(node).to_vector()) {
+        editor_.add_control(twins.at(graph_.source(edge)), twin);
+      }
+      for (const Call& call : graph_.calls(node)) {
+        editor_.add_call(twin, call.attribute, call.region);
+        pending_.push_back(call.region);
+      }
+    }
+    for (const NodeId parameter : graph_.parameters(original)) {
+      editor_.add_parameter(twins.at(parameter));
+    }
+    const ValueId root = twin_of(graph_.operand(graph_.result(original), 0));
+    editor_.set_results(region, {&root, 1});
+    return region;
+  }
+
+  void prune(RegionId region) {
+    const std::vector<Call> callers = graph_.callers(region);
+    if (callers.size() != 1 || !is_fusion(callers[0].node)) return;
+    const NodeId fusion = callers[0].node;
+    if (!internals_.is_changed(region) && !is_touched(fusion)) return;
+    for (const NodeId node : graph_.nodes(region)) remover_.release(node);
+    collect();
+
+    const std::span<const NodeId> parameters = graph_.parameters(region);
+    if (parameters.size() != graph_.operands(fusion).size()) return;
+    for (std::size_t i = parameters.size(); i-- > 0;) {
+      if (remover_.is_unused(graph_.parameters(region)[i])) drop_parameter(fusion, region, i);
+    }
+    const Symbol number(kParameterNumber);
+    for (std::size_t i = 0; const NodeId parameter : graph_.parameters(region)) {
+      if (graph_.attribute(parameter, number) != Datum(i)) set_attribute(parameter, number, i);
+      ++i;
+    }
+    collect();
+  }
+
+  void drop_parameter(NodeId fusion, RegionId region, std::size_t position) {
+    const NodeId parameter = graph_.parameters(region)[position];
+    editor_.remove_parameter(parameter);
+    remover_.remove(parameter);
+    module_.computations[region.index()].has_lost_parameter = true;
+
+    const NodeId source = graph_.producer(graph_.operand(fusion, position));
+    editor_.remove_operand(graph_.operands(fusion)[position]);
+    remover_.release(source);
+    pending_.push_back(graph_.region(fusion));
+    // The fusion waited for whatever its operand did.
+    for (const ControlId edge : graph_.control_inputs(source).to_vector()) {
+      editor_.add_control(graph_.source(edge), fusion);
+    }
+    const Symbol aliasing("output_to_operand_aliasing");
+    if (const Datum text = graph_.attribute(fusion, aliasing); text.is(Datum::Kind::String)) {
+      set_attribute(fusion, aliasing, without_operand(text.as_string(), position));
+    }
+  }
+
+  void collect() {
+    std::vector<NodeId> survivors;
+    remover_.collect(survivors);
+  }
+
+  const Graph& graph_;
+  GraphInternals internals_;
+  GraphEditor editor_;
+  Remover remover_;
+  Module& module_;
+  Symbol fusion_{"Fusion"};
+  std::vector<RegionId> pending_;
+  std::size_t copies_ = 0;
+};
+
+}  // namespace
+
+void tidy_computations(Graph& graph, Module& module) {
+  if (module.input) Tidier(graph, module).run();
+}
+
+}  // namespace regraft::hlo
