@@ -87,6 +87,7 @@ class BodyReader {
         outside_(outside),
         outer_(outer),
         depth_(outer == nullptr ? 0 : outer->depth_ + 1),
+        is_in_main_(outer == nullptr ? is_main() : outer->is_in_main_),
         layout_(body(), *model.input),
         scope_(graph, outer == nullptr ? nullptr : &outer->scope_, expected_values()) {}
 
@@ -103,6 +104,9 @@ class BodyReader {
     read_value_infos();
     for (const Subgraph& subgraph : subgraphs_) read_subgraph(subgraph);
     if (is_out_of_order_) editor_.sort(region_);
+    for (const ValueId result : body().results) {
+      body().is_result_read.push_back(is_read(graph_, result));
+    }
   }
 
  private:
@@ -180,16 +184,13 @@ class BodyReader {
       const bool has_default = value && value.index() < first_input;
       if (!has_default) value = add_hidden(kInputOp, input.name, {});
       body().inputs.push_back(value);
+      if (!is_main()) body().stated_inputs.push_back(decode_type(input.type));
       const NodeId node = graph_.producer(value);
       if (graph_.op(node) != kInputOp) continue;
       if (graph_.is_parameter(node)) throw Error(fmt::format("'{}' is defined twice", input.name));
       editor_.add_parameter(node);
-      if (is_main()) {
-        types_.state_model_input(value, input.type);
-      } else {
-        types_.state(value, input.type);
-      }
     }
+    if (is_main()) types_.state_model_inputs(body().inputs, layout_.inputs);
   }
 
   void read_nodes() {
@@ -295,7 +296,8 @@ class BodyReader {
         throw Error(
             fmt::format("nothing defines output '{}' of '{}'", output.name, graph_.name(region_)));
       }
-      if (graph_.region(graph_.producer(value)) == region_) types_.state(value, output.type);
+      state_elements(value, output.type);
+      body().stated_results.push_back(decode_type(output.type));
       results.push_back(value);
     }
     if (is_main()) add_outside_uses(results);
@@ -340,13 +342,15 @@ class BodyReader {
       const bool is_local = is_next && graph_.region(graph_.producer(next)) == region_;
       value = is_local ? next : scope_.find(info.name);
       described.push_back(value);
-      // What a subgraph says of an outer value may hold only where that subgraph runs.
-      if (!value || graph_.region(graph_.producer(value)) != region_) continue;
-      if (is_main() && !graph_.is_hidden(graph_.producer(value))) {
-        types_.state_intermediate(value, info.type);
-      } else {
-        types_.state(value, info.type);
-      }
+      if (value) state_elements(value, info.type);
+    }
+  }
+
+  void state_elements(ValueId value, std::string_view type_proto) {
+    // What a subgraph says of an outer value may hold only where that subgraph runs, and what a
+    // function says, only for some of its calls.
+    if (is_in_main_ && graph_.region(graph_.producer(value)) == region_) {
+      types_.state_elements(value, type_proto);
     }
   }
 
@@ -364,6 +368,7 @@ class BodyReader {
   const OutsideUses& outside_;
   BodyReader* outer_;
   std::size_t depth_;
+  bool is_in_main_;
   Layout layout_;
   Scope scope_;
   std::vector<std::string_view> input_names_;
@@ -393,7 +398,6 @@ void read_bodies(Graph& graph, Model& model, const OutsideUses& outside) {
   for (const RegionId function : model.functions) {
     BodyReader(graph, model, types, function, {}, nullptr).read();
   }
-  types.finish(graph);
 }
 
 }  // namespace regraft::onnx

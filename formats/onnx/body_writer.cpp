@@ -1,9 +1,10 @@
 #include "formats/onnx/body_writer.h"
 
 #include <algorithm>
+#include <unordered_set>
 
 #include "engine/graph_internals.h"
-#include "formats/onnx/inference/inference.h"
+#include "formats/onnx/stated_types.h"
 
 namespace regraft::onnx {
 namespace {
@@ -28,10 +29,14 @@ BodyWriter::BodyWriter(const Graph& graph, const Model& model, TensorWriter& ten
     : graph_(graph),
       model_(model),
       tensors_(tensors),
+      survey_(graph),
+      claims_(model, survey_),
+      veils_(graph, model),
       names_(graph, model),
       nodes_(graph, names_, tensors, [this](RegionId region) { return encode(region); }) {}
 
 Message BodyWriter::encode(RegionId region) {
+  if (!graph_.owner(region)) survey_.cover(region);
   Contents contents = encode_contents(region);
   return model_.body(graph_, region).is_function ? encode_function(region, std::move(contents))
                                                  : encode_graph(region, std::move(contents));
@@ -47,9 +52,12 @@ BodyWriter::Contents BodyWriter::encode_contents(RegionId region) {
   for (const NodeId node : graph_.nodes(region)) {
     model_.input->pass_over(internals.source(node));
     if (!graph_.is_hidden(node)) {
-      nodes_.add(contents.nodes, node_tag, node);
+      const std::string_view veiled =
+          veils_.is_needed(node)
+              ? add_veil(contents.nodes, node_tag, graph_.operand(node, 0), names_, tensors_)
+              : "";
+      nodes_.add(contents.nodes, node_tag, node, veiled);
       if (internals.is_new(node)) add_declared_types(contents, node);
-      if (!stale_.empty() || internals.is_edited(node)) note_stale_types(node);
     } else if (graph_.op(node) != kInitializerOp) {
       if (!internals.source(node).empty()) add_initializer(contents, node);
     } else if (takes_initializers || !internals.is_new(node)) {
@@ -83,15 +91,18 @@ void BodyWriter::add_initializer(Contents& contents, NodeId node) {
   }
 }
 
-/// What a rule said with `@type` is all that later tools can know of an op without a schema.
+/// What a rule said with `@type`, or the file of the node that this is a copy of, is all that later
+/// tools can know of an op without a schema.
 void BodyWriter::add_declared_types(Contents& contents, NodeId node) {
   const GraphInternals internals(graph_);
   if (internals.op_info(graph_.op(node)) != nullptr && OpName::of(graph_.op(node)).domain.empty()) {
     return;
   }
   for (const ValueId value : graph_.outputs(node)) {
-    if (!internals.has_declared_type(value) || is_output(graph_, value)) continue;
-    const Type type = without_other_names(graph_.type(value), model_.input_dims);
+    const bool is_stated =
+        internals.has_declared_type(value) || !stated_elements(graph_, model_, value).is_unknown();
+    if (!is_stated || is_output(graph_, value)) continue;
+    const Type type = without_other_names(survey_.of(value), model_.input_dims);
     contents.value_infos.add_message(GraphField::ValueInfo,
                                      encode_value_info(names_.of(value), type));
   }
@@ -119,29 +130,6 @@ void BodyWriter::name_outputs(Contents& contents, RegionId region, std::uint32_t
   }
 }
 
-/// A replacement keeps a value's type, but a changed attribute may alter all that follows.
-void BodyWriter::note_stale_types(NodeId node) {
-  const GraphInternals internals(graph_);
-  std::vector<ValueId> read;
-  for (const UseId use : graph_.operands(node)) read.push_back(graph_.value(use));
-  internals.append_captures(node, read);
-  for (const Call& call : graph_.calls(node)) {
-    for (const UseId use : graph_.operands(graph_.result(call.region))) {
-      read.push_back(graph_.value(use));
-    }
-  }
-  const bool reads_stale =
-      std::ranges::any_of(read, [&](ValueId value) { return stale_.contains(value); });
-  if (!reads_stale && !internals.is_edited(node)) return;
-  const std::vector<Type> types = reads_stale ? std::vector<Type>() : infer_types(graph_, node);
-  for (std::size_t i = 0; i < graph_.outputs(node).size(); ++i) {
-    const ValueId value = graph_.output(node, i);
-    const bool is_confirmed =
-        i < types.size() && types[i].has_rank() && types[i] == model_.stated_type(value).type;
-    if (!is_confirmed) stale_.insert(value);
-  }
-}
-
 Message BodyWriter::encode_graph(RegionId region, Contents contents) {
   const Body& body = model_.body(graph_, region);
   Message message = std::move(contents.nodes);
@@ -157,13 +145,18 @@ Message BodyWriter::encode_graph(RegionId region, Contents contents) {
       case GraphField::Initializer:
       case GraphField::SparseInitializer: break;
       case GraphField::Input:
-        if (const ValueId value = input_value(region, input++, parameter)) {
-          add_value_info(message, field, names_.of(value));
+        if (const ValueId value = input_value(region, input, parameter)) {
+          add_input(message, field, region, input, value);
         }
+        ++input;
         break;
-      case GraphField::Output: add_value_info(message, field, contents.outputs[output++]); break;
+      case GraphField::Output:
+        claims_.add(message, field, contents.outputs[output],
+                    graph_.operand(graph_.result(region), output), output_role(region, output));
+        ++output;
+        break;
       case GraphField::ValueInfo:
-        if (is_described_still(region, body.described[described++])) message.add_field(field);
+        add_description(message, field, region, body.described[described++]);
         break;
       default: message.add_field(field);
     }
@@ -186,7 +179,7 @@ Message BodyWriter::encode_function(RegionId region, Contents contents) {
         message.add_string(field.tag(), contents.outputs[output++]);
         break;
       case FunctionField::ValueInfo:
-        if (is_described_still(region, body.described[described++])) message.add_field(field);
+        add_description(message, field, region, body.described[described++]);
         break;
       default: tensors_.copy_field(message, Holder::Function, field);
     }
@@ -222,10 +215,41 @@ ValueId BodyWriter::input_value(RegionId region, std::size_t entry,
   return graph_.output(graph_.parameters(region)[next_parameter++]);
 }
 
-bool BodyWriter::is_described_still(RegionId region, ValueId value) const {
-  return value && GraphInternals(graph_).origin(region) == region &&
-         graph_.is_live(graph_.producer(value)) && !names_.is_renamed(value) &&
-         !stale_.contains(value);
+void BodyWriter::add_input(Message& message, const Field& field, RegionId region,
+                           std::size_t position, ValueId value) {
+  const NodeId owner = graph_.owner(region);
+  const bool is_loop = owner && graph_.op(owner) == kLoopOp;
+  // A runtime makes a Loop's counter and condition as they are stated.
+  if (!owner || (is_loop && position < kLoopControls)) {
+    return add_value_info(message, field, names_.of(value));
+  }
+  claims_.add(message, field, names_.of(value), value,
+              is_loop ? Claims::Role::Hint : Claims::Role::Interface);
+}
+
+// onnxruntime shapes the results of a Scan, and those that a Loop stacks, by the body's outputs.
+Claims::Role BodyWriter::output_role(RegionId region, std::size_t position) const {
+  static const Symbol if_op("If");
+  if (const NodeId owner = graph_.owner(region)) {
+    const bool is_state =
+        graph_.op(owner) == kLoopOp && position > 0 && position + 1 < graph_.operands(owner).size();
+    return is_state || graph_.op(owner) == if_op ? Claims::Role::Hint : Claims::Role::Interface;
+  }
+  // What an output states reaches the nodes that have come to read it.
+  const bool is_newly_read = !model_.body(graph_, region).is_result_read[position] &&
+                             is_read(graph_, graph_.operand(graph_.result(region), position));
+  return is_newly_read ? Claims::Role::Hint : Claims::Role::Interface;
+}
+
+void BodyWriter::add_description(Message& message, const Field& field, RegionId region,
+                                 ValueId value) {
+  if (!value || GraphInternals(graph_).origin(region) != region) return;
+  const NodeId node = graph_.producer(value);
+  if (!graph_.is_live(node) || names_.is_renamed(value)) return;
+  // Of other ops, a runtime may need at least the element type.
+  if (claims_.is_false(field, value) && OpName::of(graph_.op(node)).domain.empty()) return;
+  claims_.add(message, field, find_bytes(field.bytes(), ValueInfoField::Name), value,
+              Claims::Role::Hint);
 }
 
 }  // namespace regraft::onnx

@@ -1,9 +1,10 @@
 #pragma once
 
-#include <unordered_set>
 #include <vector>
 
+#include "formats/onnx/claims.h"
 #include "formats/onnx/node_writer.h"
+#include "formats/onnx/veil.h"
 
 namespace regraft::onnx {
 
@@ -30,21 +31,25 @@ class BodyWriter {
   void add_initializer(Contents& contents, NodeId node);
   void add_declared_types(Contents& contents, NodeId node);
   void name_outputs(Contents& contents, RegionId region, std::uint32_t node_tag);
-  void note_stale_types(NodeId node);
   Message encode_graph(RegionId region, Contents contents);
   Message encode_function(RegionId region, Contents contents);
   void add_blank_interface(Message& message, const Contents& contents);
   /// The value that stands for an entry of the body's `input`; absent if it is gone.
   ValueId input_value(RegionId region, std::size_t entry, std::size_t& next_parameter) const;
-  bool is_described_still(RegionId region, ValueId value) const;
+  void add_input(Message& message, const Field& field, RegionId region, std::size_t position,
+                 ValueId value);
+  Claims::Role output_role(RegionId region, std::size_t position) const;
+  /// Adds an entry of `value_info`, or as much of it as still holds.
+  void add_description(Message& message, const Field& field, RegionId region, ValueId value);
 
   const Graph& graph_;
   const Model& model_;
   TensorWriter& tensors_;
+  Survey survey_;
+  Claims claims_;
+  Veils veils_;
   Names names_;
   NodeWriter nodes_;
-  /// Values whose types an edit of an attribute may have changed.
-  std::unordered_set<ValueId> stale_;
 };
 
 }  // namespace regraft::onnx

@@ -3,10 +3,12 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <iterator>
 
 #include "engine/graph_internals.h"
 #include "engine/op_table.h"
 #include "formats/onnx/attributes.h"
+#include "formats/onnx/dim_names.h"
 #include "formats/onnx/inference/inference.h"
 #include "formats/onnx/output_count.h"
 #include "formats/onnx/tensors.h"
@@ -45,12 +47,32 @@ std::optional<Tensor> empty_constant(Symbol attribute) {
 
 /// From the header of a dense initializer, which costs far less than making its tensor.
 std::optional<Type> initializer_type(const Graph& graph, const Model& model, NodeId node) {
-  if (!graph.is_hidden(node) || graph.op(node) != kInitializerOp) return std::nullopt;
+  if (!graph.is_hidden(node)) return std::nullopt;
   const Field source(GraphInternals(graph).source(node));
   if (source.tag() != GraphField::Initializer) return std::nullopt;
   model.input->pass_over(source.whole());
   const StoredTensor stored(source.bytes());
   return Type::tensor(stored.dtype, stored.shape);
+}
+
+/// An input that is not fed has the shape of its default, whatever its dims are named.
+Type input_type(const Graph& graph, const Model& model, ValueId value) {
+  const Type stated = model.stated_type(value);
+  const auto preset = initializer_type(graph, model, graph.producer(value));
+  return preset ? common_type(stated, *preset) : stated;
+}
+
+/// Whether an output's statement holds a rank or a size that is not known to be the value's.
+bool promises_more(Type stated, Type inferred) {
+  if (!stated.has_rank()) return false;
+  return !inferred.has_rank() ||
+         !std::ranges::equal(stated.dims(), inferred.dims(),
+                             [](Dim a, Dim b) { return a.is_unknown() || a == b; });
+}
+
+bool has_several_uses(const Graph& graph, ValueId value) {
+  const auto uses = graph.uses(value);
+  return !uses.empty() && std::next(uses.begin()) != uses.end();
 }
 
 bool is_training_dropout(const Graph& graph, NodeId node) {
@@ -86,26 +108,18 @@ Attributes OnnxDialect::decode_attributes(const Graph& graph, NodeId node) const
 }
 
 std::optional<Type> OnnxDialect::declared_type(const Graph& graph, ValueId value) const {
-  const StatedType stated = model_.stated_type(value);
-  if (stated.is_final && !GraphInternals(graph).is_edited(graph.producer(value))) {
-    return stated.type;
+  const NodeId node = graph.producer(value);
+  if (graph.is_parameter(node)) {
+    if (graph.region(node) != graph.main_region()) return std::nullopt;
+    return input_type(graph, model_, value);
   }
-  if (const auto type = initializer_type(graph, model_, graph.producer(value))) return type;
+  if (const auto type = initializer_type(graph, model_, node)) return type;
   if (const auto tensor = constant(graph, value)) return tensor->type();
   return std::nullopt;
 }
 
 std::vector<Type> OnnxDialect::infer_types(const Graph& graph, NodeId node) const {
-  std::vector<Type> types = onnx::infer_types(graph, node);
-  // The file describes the node as it was.
-  if (GraphInternals(graph).is_edited(node)) return types;
-  types.resize(graph.outputs(node).size());
-  for (std::size_t i = 0; i < types.size(); ++i) {
-    const ValueId value = graph.output(node, i);
-    const Type stated = model_.stated_type(value).type;
-    if (!stated.is_unknown()) types[i] = fill_gaps(graph, value, types[i], stated);
-  }
-  return types;
+  return onnx::infer_types(graph, node);
 }
 
 std::optional<Tensor> OnnxDialect::constant(const Graph& graph, ValueId value) const {
@@ -163,6 +177,11 @@ Datum OnnxDialect::module_attribute(std::string_view key) const {
 void OnnxDialect::complete(const Graph& graph, NodeId root, NodeSpec& spec) const {
   if (root && !model_.functions.empty()) check_function_opset(graph, root, spec.op);
   for (const Type type : spec.types) encode_type(type);
+  if (root && !model_.functions.empty() &&
+      model_.body(graph, outermost_region(graph, graph.region(root))).is_function) {
+    // The copies that inlining makes keep these types, and need not agree in a dynamic dim.
+    for (Type& type : spec.types) type = without_dims(type, is_named_after_value);
+  }
   if (spec.types.empty()) spec.types.resize(output_count(graph, root, spec).value_or(0));
 }
 
@@ -213,11 +232,19 @@ SpecialNode OnnxDialect::parameter_node(std::string_view name, Type type,
 bool OnnxDialect::can_be_output(const Graph& graph, UseId result, ValueId value) const {
   const NodeId outputs = graph.user(result);
   if (outputs == graph.result(graph.main_region())) {
-    const std::vector<ValueId>& in_file = model_.body(graph, graph.main_region()).results;
+    const Body& body = model_.body(graph, graph.main_region());
+    const std::vector<ValueId>& in_file = body.results;
     const std::size_t position = graph.position(result);
     if (position < in_file.size() && graph.is_parameter(graph.producer(in_file[position]))) {
       throw Skip(fmt::format("output '{}' cannot be replaced, since it is also an input",
                              graph.name(in_file[position])));
+    }
+    // A runtime would apply what the output states to the value's uses, of which one is going.
+    if (position < body.stated_results.size() && !body.is_result_read[position] &&
+        has_several_uses(graph, value) &&
+        promises_more(without_other_names(body.stated_results[position], model_.input_dims),
+                      graph.type(value))) {
+      return false;
     }
   }
   const NodeId producer = graph.producer(value);

@@ -4,6 +4,7 @@
 #include <array>
 #include <memory>
 #include <string_view>
+#include <unordered_map>
 #include <vector>
 
 #include "formats/input.h"
@@ -21,6 +22,9 @@ inline const Symbol kInitializerOp("Initializer");
 
 inline const Symbol kConstantOp("Constant");
 inline const Symbol kIdentityOp("Identity");
+inline const Symbol kLoopOp("Loop");
+/// The operands of a Loop before those that it carries: the trip count and the condition.
+inline constexpr std::size_t kLoopControls = 2;
 /// The attribute that holds the tensor of an initializer or a Constant.
 inline const Symbol kValueAttribute("value");
 
@@ -36,13 +40,11 @@ struct Body {
   /// The result node's operands as read. In the main graph, values that must keep their names for
   /// another reason follow the outputs.
   std::vector<ValueId> results;
-};
-
-/// What `input`, `output` or `value_info` says of a value.
-struct StatedType {
-  Type type;
-  /// Whether inference could add nothing, and there is no sign that the statement is out of date.
-  bool is_final = false;
+  /// What a graph's `input` and `output` state, which need not be true.
+  std::vector<Type> stated_inputs;
+  std::vector<Type> stated_results;
+  /// For each result, whether a node of the file reads it too.
+  std::vector<bool> is_result_read;
 };
 
 /// A short attribute that was decoded lately. Most of a model's attributes repeat a few of these.
@@ -62,8 +64,8 @@ struct Model {
   const Body& body(const Graph& graph, RegionId region) const;
   /// Whether an initializer can be added to the region. If not, a Constant node has to do.
   bool takes_initializers(const Graph& graph, RegionId region) const;
-  StatedType stated_type(ValueId value) const {
-    return value.index() < stated_types.size() ? stated_types[value.index()] : StatedType();
+  Type stated_type(ValueId value) const {
+    return value.index() < stated_types.size() ? stated_types[value.index()] : Type();
   }
 
   std::shared_ptr<const Input> input;
@@ -77,10 +79,12 @@ struct Model {
   std::vector<Body> bodies;
   /// In the file's order.
   std::vector<RegionId> functions;
-  /// By value.
-  std::vector<StatedType> stated_types;
+  /// By value. Only those of the main graph's inputs have shapes.
+  std::vector<Type> stated_types;
   /// The dim names of the main graph's inputs.
   DimNames input_dims;
+  /// What `can_be_empty` has found out about some of them.
+  mutable std::unordered_map<Symbol, bool> can_be_empty;
   /// Values in subgraphs that share a name with one further out.
   std::vector<ValueId> shadowing;
   /// Whether the model holds graphs that are only copied, such as those for training.
@@ -88,6 +92,9 @@ struct Model {
   /// Whether a test builds the graph, so that no file names its inputs and outputs.
   bool is_blank = false;
 };
+
+/// Whether the value is an operand of any node but a result node.
+bool is_read(const Graph& graph, ValueId value);
 
 /// The main graph or the function in which a region lies.
 RegionId outermost_region(const Graph& graph, RegionId region);

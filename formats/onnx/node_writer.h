@@ -13,8 +13,10 @@ class NodeWriter {
   NodeWriter(const Graph& graph, Names& names, TensorWriter& tensors,
              AttributeWriter::EncodeGraph encode_graph);
 
-  /// Each of these adds one node to `into` as field `tag`.
-  void add(Message& into, std::uint32_t tag, NodeId node);
+  // Each of these adds one node to `into` as field `tag`.
+
+  /// `first_input`, unless it is empty, is read in place of the first operand.
+  void add(Message& into, std::uint32_t tag, NodeId node, std::string_view first_input);
   void add_identity(Message& into, std::uint32_t tag, ValueId value, std::string_view output);
   /// An initializer as a Constant node.
   void add_constant(Message& into, std::uint32_t tag, NodeId initializer);
@@ -24,7 +26,7 @@ class NodeWriter {
 
  private:
   bool is_untouched(NodeId node) const;
-  void add_edges(Message& message, NodeId node);
+  void add_edges(Message& message, NodeId node, std::string_view first_input);
   void add_source_fields(Message& message, NodeId node, bool with_attributes);
   void add_op_and_provenance(Message& message, NodeId node);
   Message renamed_sharding(NodeId node, std::string_view configuration);

@@ -21,18 +21,31 @@ bool adds_nothing(const Site& site, std::size_t operand) {
 }
 
 void broadcast_operands(Site& site) {
-  // Before opset 7, only the second operand was broadcast, and only if this said so.
-  if (site.attribute("broadcast") != nullptr) return same_shape(site);
   bool is_trivial = true;
   for (std::size_t i = 1; i < site.operand_count(); ++i) {
     if (!site.has_rank(i)) return;
     is_trivial = is_trivial && adds_nothing(site, i);
   }
-  if (is_trivial) return same_shape(site);
+  // Before opset 7, only the second operand was broadcast, and only if an attribute said so.
+  if (is_trivial || site.attribute("broadcast") != nullptr) return same_shape(site);
   Extents shape = site.shape(0);
   for (std::size_t i = 1; i < site.operand_count(); ++i) shape = broadcast(shape, site.shape(i));
   site.set_shape(0, shape);
 }
+
+/// onnxruntime also broadcasts the operand against the slope, which the specification forbids.
+void parametric_relu(Site& site) {
+  if (site.opset() < 7) return same_shape(site);
+  broadcast_operands(site);
+}
+
+void softmax(Site& site) {
+  const int opset = site.opset();
+  if (opset >= 11) to_position(site.integer("axis", opset >= 13 ? -1 : 1), site.rank(0));
+  same_shape(site);
+}
+
+void matrices(Site& site) { site.set_shape(0, site.shape(0, 2)); }
 
 void cast(Site& site) {
   site.set_dtype(0, site.dtype("to", DType::Unknown));
@@ -74,17 +87,20 @@ void split_strings(Site& site) {
 
 constexpr InferenceRule kRules[] = {
     {"Abs Acos Acosh Asin Asinh Atan Atanh BitwiseNot CastLike Ceil Celu Clip Cos Cosh CumProd "
-     "CumSum Elu Erf Exp Floor Gelu GroupNormalization HardSigmoid HardSwish Hardmax "
-     "InstanceNormalization IsInf IsNaN LRN LeakyRelu Log LogSoftmax LpNormalization "
-     "MeanVarianceNormalization Mish Neg Not PRelu RMSNormalization Reciprocal RegexFullMatch Relu "
-     "ReverseSequence RotaryEmbedding Round Scatter ScatterElements ScatterND Selu Shrink Sigmoid "
-     "Sign Sin Sinh Softmax Softplus Softsign Sqrt Swish Tan Tanh TensorScatter ThresholdedRelu "
-     "Trilu ai.onnx.ml::Binarizer ai.onnx.ml::CategoryMapper ai.onnx.ml::Imputer "
-     "ai.onnx.ml::LabelEncoder ai.onnx.ml::Normalizer ai.onnx.ml::Scaler",
+     "CumSum Elu Erf Exp Expm1 Floor Gelu GroupNormalization HardSigmoid HardSwish "
+     "InstanceNormalization IsInf IsNaN LRN LeakyRelu Log Log1p LogCumSumExp LpNormalization "
+     "MeanVarianceNormalization Mish Neg Not RMSNormalization Reciprocal RegexFullMatch Relu "
+     "RotaryEmbedding Round Scatter ScatterElements ScatterND Selu Shrink Sigmoid Sign Sin Sinh "
+     "Softplus Softsign Sqrt Swish Tan Tanh TensorScatter ThresholdedRelu ai.onnx.ml::Binarizer "
+     "ai.onnx.ml::CategoryMapper ai.onnx.ml::Imputer ai.onnx.ml::LabelEncoder "
+     "ai.onnx.ml::Normalizer ai.onnx.ml::Scaler",
      same_shape},
-    {"Add And BitShift BitwiseAnd BitwiseOr BitwiseXor Div Equal Greater GreaterOrEqual Less "
-     "LessOrEqual Max Mean Min Mod Mul Or Pow StringConcat Sub Sum Where Xor",
+    {"Add And BitShift BitwiseAnd BitwiseOr BitwiseXor Div Equal GeGLU Greater GreaterOrEqual Less "
+     "LessOrEqual Max Mean Min Mod Mul Or Pow StringConcat Sub Sum SwiGLU Where Xor",
      broadcast_operands, 1},
+    {"PRelu", parametric_relu, 1},
+    {"Hardmax LogSoftmax Softmax", softmax, 1},
+    {"ReverseSequence Trilu", matrices, 1},
     {"Identity", identity},
     {"BitCast Cast", cast},
     {"Bernoulli EyeLike RandomNormalLike RandomUniformLike", like},

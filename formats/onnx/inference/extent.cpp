@@ -120,6 +120,10 @@ bool absorbs(Extent a, Extent b) {
   if (const Definition* const both = as_call(a, "broadcast")) {
     if (absorbs(both->a, b) || absorbs(both->b, b)) return true;
   }
+  // Where the two differ `a` is 0, and so is the result.
+  if (const Definition* const unless_zero = as_call(b, "nonzero_or")) {
+    if (unless_zero->a.is(a)) return true;
+  }
   // The first `a` rows of a table: there is one of them if `a` is 1.
   const Definition* const rows = as_call(b, "min");
   return rows != nullptr && rows->a.is(a) && Extent(1).is_at_most(rows->b);
@@ -275,6 +279,14 @@ Extent unify(Extent a, Extent b) {
   if (b.is_number() || !a.is_known()) return b;
   const auto is_derived = [](Extent x) { return x.name().str().starts_with(kFormulaMark); };
   return is_derived(a) && !is_derived(b) ? b : a;
+}
+
+Extent nonzero_or(Extent size, Extent fallback) {
+  if (size.is(0)) return fallback;
+  if (size.is_number() || Extent(0).is_below(size) || fallback.vanishes_with(size)) return size;
+  const Definition* const inner = as_call(fallback, "nonzero_or");
+  if (inner != nullptr && inner->a.is(size)) return fallback;
+  return call("nonzero_or", size, fallback, true);
 }
 
 Extent opaque_size(std::string_view function, Extent a, Extent b) {

@@ -78,6 +78,8 @@ Extent product(const Extents& factors);
 Extent broadcast(Extent a, Extent b);
 /// The more telling of two sizes that an op requires to be equal.
 Extent unify(Extent a, Extent b);
+/// `size`, or `fallback` where that is 0.
+Extent nonzero_or(Extent size, Extent fallback);
 /// A size of which nothing is known but that `function` gives it for these arguments.
 Extent opaque_size(std::string_view function, Extent a, Extent b);
 

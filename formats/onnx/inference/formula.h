@@ -6,12 +6,10 @@
 #include <string>
 #include <vector>
 
+#include "formats/onnx/dim_names.h"
 #include "regraft/symbol.h"
 
 namespace regraft::onnx {
-
-/// Starts the name of every dim that inference derives, as in "=2*batch".
-inline constexpr char kFormulaMark = '=';
 
 struct Term {
   std::int64_t coefficient = 0;

@@ -1,4 +1,5 @@
 // Ops that make a tensor from sizes or from a description.
+#include <algorithm>
 #include <cmath>
 
 #include "formats/onnx/inference/shape_values.h"
@@ -16,7 +17,10 @@ void constant(Site& site) {
 void constant_of_shape(Site& site) {
   const Datum* const value = site.attribute("value");
   site.set_dtype(0, value != nullptr ? value->as_tensor().dtype() : DType::F32);
-  if (const auto shape = site.elements(0)) site.set_shape(0, *shape);
+  const auto shape = site.elements(0);
+  if (!shape) return;
+  require(std::ranges::none_of(*shape, [](Extent size) { return size.number() < 0; }));
+  site.set_shape(0, *shape);
 }
 
 void shape(Site& site) {
@@ -43,6 +47,10 @@ Extent real_range_length(const Site& site) {
 
 void range(Site& site) {
   site.set_rank(0, 1);
+  // Vectors of one element run, but ONNX's inference rejects them if all three are constants.
+  if (site.reals(0) && site.reals(1) && site.reals(2)) {
+    require(site.rank(0) == 0 && site.rank(1) == 0 && site.rank(2) == 0);
+  }
   const Extent delta = site.scalar(2);
   if (!delta.is_number()) return site.set_shape(0, {real_range_length(site)});
   const Extent sign = delta.number() < 0 ? -1 : 1;
@@ -52,6 +60,13 @@ void range(Site& site) {
 
 void random(Site& site) {
   site.set_dtype(0, site.dtype("dtype", DType::F32));
+  require(site.attribute("shape") != nullptr);
+  const Ints sizes = site.integers("shape");
+  site.set_shape(0, {sizes.begin(), sizes.end()});
+}
+
+void dequantize_packed(Site& site) {
+  site.set_dtype(0, site.dtype("output_dtype", DType::F32));
   require(site.attribute("shape") != nullptr);
   const Ints sizes = site.integers("shape");
   site.set_shape(0, {sizes.begin(), sizes.end()});
@@ -90,6 +105,7 @@ constexpr InferenceRule kRules[] = {
     {"OptionalHasElement SequenceLength Size", scalar},
     {"Range", range},
     {"RandomNormal RandomUniform", random},
+    {"DequantizePacked", dequantize_packed},
     {"Multinomial", multinomial},
     {"BlackmanWindow HammingWindow HannWindow", window},
     {"MelWeightMatrix", mel_weight_matrix},

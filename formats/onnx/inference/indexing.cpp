@@ -1,6 +1,7 @@
 // Ops that select, cut or pad along axes.
 #include <algorithm>
 #include <cmath>
+#include <numeric>
 
 #include "formats/onnx/inference/shape_values.h"
 #include "formats/onnx/inference/site.h"
@@ -32,6 +33,7 @@ void slice(Site& site) {
   require(firsts.size() == sliced.size() && ends.size() == sliced.size() &&
           steps.size() == sliced.size());
   for (std::size_t i = 0; i < sliced.size(); ++i) {
+    require(!steps[i].is(0) && std::ranges::count(sliced, sliced[i]) == 1);
     shape[sliced[i]] = slice_range(shape[sliced[i]], firsts[i], ends[i], steps[i]).count;
   }
   site.set_shape(0, shape);
@@ -49,6 +51,9 @@ void split(Site& site) {
     if (!is_even) sizes.back() = size - sizes.front() * (count - 1);
   }
   require(std::ssize(sizes) == count);
+  if (std::ranges::all_of(sizes, &Extent::is_number)) {
+    require_equal(size, std::accumulate(sizes.begin(), sizes.end(), Extent(0)));
+  }
   for (std::size_t i = 0; i < sizes.size(); ++i) {
     size = sizes[i];
     site.set_shape(i, shape);
@@ -98,17 +103,23 @@ std::optional<std::vector<double>> resize_scales(const Site& site) {
 
 void resize(Site& site) {
   Extents shape = site.shape(0);
-  const auto axes = positions(site.integers("axes"), shape.size(), shape.size());
+  const Ints listed = site.integers("axes");
+  const auto axes = positions(listed, shape.size(), shape.size());
   Extents sizes(axes.size());
-  if (const auto scales = resize_scales(site); scales && scales->size() == axes.size()) {
+  if (const auto scales = resize_scales(site); scales && !scales->empty()) {
+    require(scales->size() == axes.size());
     // The specification scales by the region of interest here, and runtimes do not.
     if (site.text("coordinate_transformation_mode", "") != "tf_crop_and_resize") {
       for (std::size_t i = 0; i < axes.size(); ++i) sizes[i] = scaled(shape[axes[i]], (*scales)[i]);
     }
   } else if (site.text("keep_aspect_ratio_policy", "stretch") == "stretch") {
-    if (auto given = site.elements(3); given && given->size() == axes.size()) sizes = *given;
+    if (auto given = site.elements(3); given && !given->empty()) sizes = *given;
+    require(sizes.size() == axes.size());
   }
-  for (std::size_t i = 0; i < axes.size(); ++i) shape[axes[i]] = sizes[i];
+  for (std::size_t i = 0; i < axes.size(); ++i) {
+    // onnxruntime 1.24 leaves an axis as it is if that is counted from the back.
+    shape[axes[i]] = !listed.empty() && listed[i] < 0 ? Extent() : sizes[i];
+  }
   site.set_shape(0, shape);
 }
 
@@ -148,8 +159,10 @@ void one_hot(Site& site) {
 
 void top_k(Site& site) {
   Extents shape = site.shape(0);
-  shape[to_position(site.integer("axis", -1), shape.size())] =
-      site.has(1) ? site.scalar(1) : site.integer("k");
+  Extent& size = shape[to_position(site.integer("axis", -1), shape.size())];
+  const Extent count = site.has(1) ? site.scalar(1) : site.integer("k");
+  require(!size.is_number() || !size.is_below(count));
+  size = count;
   site.set_shape(0, shape);
   site.set_shape(1, shape);
 }
@@ -172,6 +185,13 @@ void non_zero(Site& site) {
   site.set_shape(0, {has_axes ? static_cast<std::int64_t>(site.rank(0)) : Extent(), {}});
 }
 
+/// Pack gives a number of words along the axis, and Unpack is told how many codes to give.
+void repack(Site& site) {
+  Extents shape = site.shape(0);
+  shape[to_position(site.integer("axis", -1), shape.size())] = site.scalar(1);
+  site.set_shape(0, shape);
+}
+
 void non_max_suppression(Site& site) { site.set_shape(0, {{}, 3}); }
 
 constexpr InferenceRule kRules[] = {
@@ -188,6 +208,7 @@ constexpr InferenceRule kRules[] = {
     {"Compress", compress},
     {"Unique", unique},
     {"NonZero", non_zero},
+    {"Pack Unpack", repack, 1},
     {"NonMaxSuppression", non_max_suppression},
 };
 

@@ -1,110 +1,136 @@
 #include "formats/onnx/inference/inference.h"
 
 #include <algorithm>
+#include <unordered_map>
 
-#include "formats/onnx/inference/formula.h"
+#include "engine/graph_internals.h"
+#include "engine/scoped.h"
+#include "formats/onnx/dialect.h"
 #include "formats/onnx/inference/shape_values.h"
 #include "formats/onnx/inference/site.h"
+#include "formats/onnx/stated_types.h"
 #include "regraft/error.h"
 
 namespace regraft::onnx {
 namespace {
 
 /// Indexed by the op's symbol.
-std::vector<const InferenceRule*> index_rules() {
-  std::vector<const InferenceRule*> index;
-  for (const auto rules : {elementwise_rules(), generator_rules(), reshaping_rules(),
-                           indexing_rules(), reduction_rules(), spatial_rules(), layer_rules(),
-                           container_rules(), control_flow_rules()}) {
-    for (const InferenceRule& rule : rules) {
-      for (std::size_t start = 0; start < rule.ops.size();) {
-        const std::size_t end = std::min(rule.ops.find(' ', start), rule.ops.size());
-        const std::size_t id = Symbol(rule.ops.substr(start, end - start)).id();
-        index.resize(std::max(index.size(), id + 1));
-        index[id] = &rule;
-        start = end + 1;
-      }
+using RuleIndex = std::vector<const InferenceRule*>;
+
+void add_rules(RuleIndex& index, std::span<const InferenceRule> rules,
+               std::string_view domain = {}) {
+  for (const InferenceRule& rule : rules) {
+    for (std::size_t start = 0; start < rule.ops.size();) {
+      const std::size_t end = std::min(rule.ops.find(' ', start), rule.ops.size());
+      const OpName name{.domain = domain, .type = rule.ops.substr(start, end - start)};
+      const std::size_t id = name.symbol().id();
+      index.resize(std::max(index.size(), id + 1));
+      index[id] = &rule;
+      start = end + 1;
     }
   }
-  return index;
 }
 
-const InferenceRule* find_rule(Symbol op) {
-  static const std::vector<const InferenceRule*> index = index_rules();
+const InferenceRule* find_in(const RuleIndex& index, Symbol op) {
   return op.id() < index.size() ? index[op.id()] : nullptr;
 }
 
-bool is_interface(const Graph& graph, ValueId value) {
-  if (graph.is_parameter(graph.producer(value))) return true;
-  for (const UseId use : graph.uses(value)) {
-    if (graph.is_result(graph.user(use))) return true;
-  }
-  return false;
+const InferenceRule* standard_rule(Symbol op) {
+  static const RuleIndex index = [] {
+    RuleIndex all;
+    for (const auto rules : {elementwise_rules(), generator_rules(), reshaping_rules(),
+                             indexing_rules(), reduction_rules(), spatial_rules(), layer_rules(),
+                             container_rules(), control_flow_rules()}) {
+      add_rules(all, rules);
+    }
+    return all;
+  }();
+  return find_in(index, op);
 }
 
-Type merge(Type inferred, Type stated, bool trust_names) {
-  if (stated.is_unknown() ||
-      (!inferred.is_unknown() && inferred.is_tensor() != stated.is_tensor())) {
-    return inferred;
+/// No op table lists these ops, so their versions are checked here.
+const InferenceRule* contrib_rule(const Graph& graph, Symbol op) {
+  static const RuleIndex index = [] {
+    RuleIndex all;
+    add_rules(all, contrib_rules(), kContribDomain);
+    add_rules(all, domainless_contrib_rules());
+    return all;
+  }();
+  const InferenceRule* const rule = find_in(index, op);
+  if (rule == nullptr) return nullptr;
+  const int version = GraphInternals(graph).dialect().version(op);
+  const int newest = OpName::of(op).domain.empty() ? kNewestOpset : 1;
+  return version <= newest || version == Dialect::kNewestVersion ? rule : nullptr;
+}
+
+void apply(const InferenceRule& rule, Site& site) {
+  for (std::size_t i = 0; i < rule.ranked_operands; ++i) {
+    if (!site.has_rank(i)) return;
   }
-  if (!stated.is_tensor()) {
-    if (!inferred.is_unknown() && inferred.container_name() != stated.container_name()) {
-      return inferred;
-    }
-    std::vector<Type> elements(stated.elements().size());
-    for (std::size_t i = 0; i < elements.size(); ++i) {
-      const Type known = i < inferred.elements().size() ? inferred.elements()[i] : Type();
-      // The tensors of a sequence may differ in the very dim that one name stands for.
-      elements[i] = merge(known, stated.elements()[i], false);
-    }
-    return Type::container(stated.container_name(), elements);
-  }
-  const DType dtype = inferred.dtype() == DType::Unknown ? stated.dtype() : inferred.dtype();
-  if (!inferred.has_rank() && !stated.has_rank()) return Type::unranked(dtype);
-  std::vector<Dim> dims(inferred.dims().begin(), inferred.dims().end());
-  if (!inferred.has_rank()) dims.resize(stated.dims().size());
-  if (dims.size() == stated.dims().size()) {
-    for (std::size_t i = 0; i < dims.size(); ++i) {
-      const Dim dim = stated.dims()[i];
-      const bool is_usable =
-          !dim.is_named() || (trust_names && !dim.name().str().starts_with(kFormulaMark));
-      if (dims[i].is_unknown() && is_usable) dims[i] = dim;
-    }
-  }
-  return Type::tensor(dtype, dims);
+  rule.infer(site);
+}
+
+void infer_site(Site& site) {
+  if (const RegionId function = site.called_function()) return infer_call(site, function);
+  const Symbol op = site.graph().op(site.node());
+  const InferenceRule* rule = site.is_standard() ? standard_rule(op) : nullptr;
+  if (rule == nullptr) rule = contrib_rule(site.graph(), op);
+  if (rule != nullptr) apply(*rule, site);
 }
 
 }  // namespace
 
-std::vector<Type> infer_types(const Graph& graph, NodeId node) {
-  if (graph.is_parameter(node)) return {infer_parameter(graph, node)};
-  // A function of the model's own may bear the name of a standard op.
-  static const Symbol called_by_op("op");
-  const std::span<const Call> calls = graph.calls(node);
-  if (!calls.empty() && calls.front().attribute == called_by_op) return {};
+void infer_as(std::string_view op, Site& site) { apply(*standard_rule(Symbol(op)), site); }
 
-  Site site(graph, node);
-  const InferenceRule* const rule = find_rule(graph.op(node));
-  if (rule == nullptr) return site.take_types();
-  for (std::size_t i = 0; i < rule->ranked_operands; ++i) {
-    if (!site.has_rank(i)) return site.take_types();
-  }
+Inferred infer_node(const Typing& typing, NodeId node) {
+  const Graph& graph = typing.graph();
+  Site site(typing, node);
+  Inferred inferred;
   try {
-    rule->infer(site);
+    infer_site(site);
+    inferred.types = site.take_types();
+  } catch (const InvalidNode&) {
+    inferred = {.types = site.take_types(), .is_invalid = true};
+    std::ranges::transform(inferred.types, inferred.types.begin(), without_shape);
   } catch (const Error&) {
-    // Judging the model is the checker's job. What the rule had not yet set stays unknown.
-    return site.take_types();
+    // What the rule had not yet set stays unknown.
+    inferred.types = site.take_types();
   }
-  return site.take_types();
+  for (const ValueId value : graph.outputs(node)) {
+    Type& type = inferred.types[graph.position(value)];
+    if (type.dtype() != DType::Unknown) continue;
+    type = with_elements_of(type, stated_elements(graph, OnnxDialect::model_of(graph), value));
+  }
+  return inferred;
 }
 
-Type fill_gaps(const Graph& graph, ValueId value, Type inferred, Type stated) {
-  if (stated.is_unknown() || stated == inferred) return inferred;
-  return merge(inferred, stated, !is_interface(graph, value));
+std::vector<Type> infer_types(const Graph& graph, NodeId node) {
+  const Typing typing(graph);
+  if (!graph.is_parameter(node)) return infer_node(typing, node).types;
+  const RegionId region = graph.region(node);
+  if (!graph.owner(region)) return {};
+
+  // A subgraph's inputs are inferred together, so the graph is made to ask for them all now.
+  thread_local const std::unordered_map<NodeId, Type>* at_hand = nullptr;
+  if (at_hand != nullptr) return {at_hand->at(node)};
+  const std::span<const NodeId> parameters = graph.parameters(region);
+  const std::vector<Type> types = infer_parameters(typing, region);
+  std::unordered_map<NodeId, Type> by_node;
+  for (std::size_t i = 0; i < parameters.size(); ++i) by_node.emplace(parameters[i], types[i]);
+  const Scoped<const std::unordered_map<NodeId, Type>*> offer(at_hand, &by_node);
+  for (const NodeId parameter : parameters) graph.type(graph.output(parameter));
+  return {by_node.at(node)};
+}
+
+bool is_foreign(const Graph& graph, NodeId node) {
+  const Symbol op = graph.op(node);
+  if (standard_rule(op) != nullptr && GraphInternals(graph).op_info(op) != nullptr) return false;
+  return contrib_rule(graph, op) == nullptr && OpName::of(op).domain != kContribDomain &&
+         !graph.find_function(op.str());
 }
 
 Datum shape_value(const Graph& graph, ValueId value) {
-  const auto elements = evaluate_elements(graph, value);
+  const auto elements = evaluate_elements(Typing(graph), value);
   if (!elements) return {};
   List list;
   list.reserve(elements->size());

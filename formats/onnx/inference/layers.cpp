@@ -9,11 +9,15 @@ namespace {
 
 void batch_normalization(Site& site) {
   site.copy_shape(0, 0);
+  if (site.opset() >= 9 && site.has_rank(1) && site.type(0).dims().size() > 1) {
+    require_equal(site.shape(0)[1], site.shape(1, 1)[0]);
+  }
   for (std::size_t output = 1; output < site.output_count(); ++output) site.copy_shape(output, 3);
 }
 
 void layer_normalization(Site& site) {
   site.copy_shape(0, 0);
+  if (site.has_rank(0)) to_position(site.integer("axis", -1), site.rank(0));
   if (site.output_count() == 1) return;
   const DType stash = dtype_from_number(site.integer("stash_type", 1));
   site.set_dtype(1, stash);
@@ -25,7 +29,8 @@ void layer_normalization(Site& site) {
 }
 
 void recurrent(Site& site) {
-  const Extents input = site.shape(0, 3);
+  require(site.rank(0) == 3);
+  const Extents input = site.shape(0);
   const Extent directions = site.text("direction", "") == "bidirectional" ? 2 : 1;
   const Extent hidden =
       site.attribute("hidden_size") != nullptr ? site.integer("hidden_size") : site.shape(2, 3)[2];
@@ -56,6 +61,27 @@ void attention(Site& site) {
   site.set_shape(1, {key[0], key[1], length, key[3]});
   site.set_shape(2, {value[0], value[1], length, value[3]});
   site.set_shape(3, {query[0], query[1], query[2], length});
+}
+
+void flex_attention(Site& site) {
+  const Extents query = site.shape(0, 4);
+  site.set_shape(0, {query[0], query[1], query[2], site.shape(2, 4)[3]});
+}
+
+void linear_attention(Site& site) {
+  const Extents query = site.shape(0, 3);
+  site.set_shape(0, {query[0], query[1], {}});
+  if (site.attribute("v_num_heads") != nullptr) return;
+  const Extent heads = site.integer("kv_num_heads");
+  const Extent value_size = floor_divide(site.shape(2, 3)[2], heads);
+  site.set_shape(0, {query[0], query[1], value_size * site.integer("q_num_heads")});
+  site.set_shape(1, {query[0], heads, floor_divide(site.shape(1, 3)[2], heads), value_size});
+}
+
+void causal_convolution(Site& site) {
+  const Extents input = site.shape(0, 3);
+  site.set_shape(0, input);
+  site.set_shape(1, {input[0], input[1], (site.shape(1, 3)[2] - 1) * site.integer("dilation", 1)});
 }
 
 void loss(Site& site) {
@@ -109,6 +135,9 @@ constexpr InferenceRule kRules[] = {
     {"LayerNormalization", layer_normalization},
     {"GRU LSTM RNN", recurrent, 1},
     {"Attention", attention, 3},
+    {"ai.onnx.preview::FlexAttention", flex_attention, 3},
+    {"LinearAttention", linear_attention, 1},
+    {"CausalConvWithState", causal_convolution, 1},
     {"NegativeLogLikelihoodLoss SoftmaxCrossEntropyLoss", loss},
     {"DFT", fourier_transform, 1},
     {"STFT", short_time_fourier_transform, 1},

@@ -8,15 +8,21 @@
 namespace regraft::onnx {
 namespace {
 
+/// On such a tensor, onnxruntime 1.24 misreads negative axes and an empty list of them.
+bool is_empty(const Extents& shape) { return std::ranges::count(shape, Extent(0)) != 0; }
+
 /// No axes stand for all of them.
 void reduce_axes(Site& site, const Ints& axes) {
   const Extents shape = site.shape(0);
   std::vector<bool> reduced(shape.size(), axes.empty());
   for (const std::int64_t axis : axes) reduced[to_position(axis, shape.size())] = true;
   const bool keeps_dims = site.integer("keepdims", 1) != 0;
+  const bool is_in_doubt = is_empty(shape) && !axes.empty() && std::ranges::min(axes) < 0;
+  if (is_in_doubt && !keeps_dims) return;
+  const Extent remnant = is_in_doubt ? Extent() : 1;
   Extents result;
   for (std::size_t i = 0; i < shape.size(); ++i) {
-    if (keeps_dims || !reduced[i]) result.push_back(reduced[i] ? 1 : shape[i]);
+    if (keeps_dims || !reduced[i]) result.push_back(reduced[i] ? remnant : shape[i]);
   }
   site.set_shape(0, result);
 }
@@ -26,7 +32,7 @@ void reduce(Site& site) {
   if (!axes) {
     if (site.integer("keepdims", 1) != 0) site.set_rank(0, site.rank(0));
   } else if (axes->empty() && site.integer("noop_with_empty_axes", 0) != 0) {
-    site.copy_shape(0, 0);
+    if (!is_empty(site.shape(0))) site.copy_shape(0, 0);
   } else {
     reduce_axes(site, *axes);
   }
@@ -42,24 +48,24 @@ void determinant(Site& site) {
 template <std::size_t kRight>
 void matmul(Site& site) {
   if (!site.has_rank(kRight)) return;
-  const Extents a = site.shape(0, 1);
-  const Extents b = site.shape(kRight, 1);
-  const auto batch = [](const Extents& shape) {
-    return Extents(shape.begin(), shape.end() - std::min<std::ptrdiff_t>(2, std::ssize(shape)));
-  };
-  Extents shape = broadcast(batch(a), batch(b));
-  if (a.size() > 1) shape.push_back(a[a.size() - 2]);
-  if (b.size() > 1) shape.push_back(b.back());
-  site.set_shape(0, shape);
+  site.set_shape(0, matrix_product(site.shape(0, 1), site.shape(kRight, 1)));
+}
+
+void grouped_matmul(Site& site) {
+  const Extents groups = site.shape(2, 2);
+  const Extent columns = site.shape(1, 3)[site.integer("transB", 0) != 0 ? 1 : 2];
+  site.set_shape(0, {unify(site.shape(0, 2)[0], groups[0]), groups[1], columns});
 }
 
 void gemm(Site& site) {
-  const auto dim = [&](std::size_t operand, bool last) {
-    return site.has_rank(operand) ? site.shape(operand, 2)[last ? 1 : 0] : Extent();
+  const auto matrix = [&](std::size_t operand, std::string_view transposes) {
+    Extents shape = site.has_rank(operand) ? site.shape(operand) : Extents(2);
+    require(shape.size() == 2);
+    if (site.integer(transposes, 0) != 0) std::swap(shape[0], shape[1]);
+    return shape;
   };
   site.set_rank(0, 2);
-  site.set_shape(0,
-                 {dim(0, site.integer("transA", 0) != 0), dim(1, site.integer("transB", 0) == 0)});
+  site.set_shape(0, matrix_product(matrix(0, "transA"), matrix(1, "transB")));
 }
 
 /// The sizes that an equation's letters and its ellipsis stand for.
@@ -89,6 +95,9 @@ class EinsumLabels {
     for (const auto& [letter, label] : labels_) {
       if (label.uses == 1) term += letter;
     }
+    // Runtimes differ in whether capitals come first.
+    give_up_unless(term.size() == kEllipsis.size() ||
+                   (term[kEllipsis.size()] < 'a') == (term.back() < 'a'));
     return term;
   }
 
@@ -143,6 +152,7 @@ constexpr InferenceRule kRules[] = {
     {"Det", determinant, 1},
     {"MatMul MatMulInteger", matmul<1>, 1},
     {"QLinearMatMul", matmul<3>, 1},
+    {"GroupedMatMul", grouped_matmul, 3},
     {"Gemm", gemm},
     {"Einsum", einsum, 1},
 };

@@ -28,7 +28,7 @@ std::optional<std::size_t> length_of(Type type, std::size_t max_rank = 1) {
 
 class Evaluator {
  public:
-  explicit Evaluator(const Graph& graph) : graph_(graph) {}
+  explicit Evaluator(const Typing& typing) : typing_(typing), graph_(typing.graph()) {}
 
   std::optional<Extents> evaluate(ValueId value, std::size_t max_rank = 1);
 
@@ -44,6 +44,7 @@ class Evaluator {
   }
   Extents compute(ValueId value);
 
+  const Typing& typing_;
   const Graph& graph_;
   int visits_ = 0;
   int depth_ = 0;
@@ -54,7 +55,7 @@ class Evaluator {
 Extents same_elements(Evaluator& evaluator, const NodeView& node) { return evaluator.matrix(node); }
 
 Extents repeated(const NodeView& node, Extent element) {
-  const Type type = node.graph().type(node.graph().output(node.node()));
+  const Type type = node.typing().of(node.graph().output(node.node()));
   return Extents(length_of(type).value_or(0), element);
 }
 
@@ -100,7 +101,7 @@ Extents whole_numbers(const NodeView& node) {
 Extents cast(Evaluator& evaluator, const NodeView& node) {
   Extents elements =
       is_float(node.type(0).dtype()) ? whole_numbers(node) : evaluator.operand(node, 0);
-  if (node.graph().type(node.graph().output(node.node())).dtype() == DType::Bool) {
+  if (node.typing().of(node.graph().output(node.node())).dtype() == DType::Bool) {
     for (Extent& element : elements) element = negation(equal(element, 0));
   }
   return elements;
@@ -164,7 +165,7 @@ Extents split(Evaluator& evaluator, const NodeView& node, ValueId piece) {
   const Extents data = evaluator.operand(node, 0);
   std::size_t first = 0;
   for (const ValueId output : node.graph().outputs(node.node())) {
-    const auto length = length_of(node.graph().type(output));
+    const auto length = length_of(node.typing().of(output));
     if (!length || first + *length > data.size()) break;
     if (output == piece) return {data.begin() + first, data.begin() + first + *length};
     first += *length;
@@ -288,16 +289,17 @@ Extents Evaluator::compute(ValueId value) {
     for (std::size_t i = 0; i < elements.size(); ++i) elements[i] = tensor->int_at(i);
     return elements;
   }
-  const NodeView node(graph_, graph_.producer(value));
+  const NodeView node(typing_, graph_.producer(value));
+  if (!node.is_standard()) return {};
   if (graph_.op(node.node()) == split_op) return split(*this, node, value);
   const Kernel kernel = find_kernel(graph_.op(node.node()));
   const bool knows_matrices = kernel == same_elements || kernel == slice || kernel == transpose;
-  if (kernel == nullptr || (graph_.type(value).dims().size() > 1 && !knows_matrices)) return {};
+  if (kernel == nullptr || (typing_.of(value).dims().size() > 1 && !knows_matrices)) return {};
   return kernel(*this, node);
 }
 
 std::optional<Extents> Evaluator::evaluate(ValueId value, std::size_t max_rank) {
-  const Type type = graph_.type(value);
+  const Type type = typing_.of(value);
   const auto length = length_of(type, max_rank);
   if (!length) return std::nullopt;
   Extents elements;
@@ -322,7 +324,7 @@ std::optional<Extents> Evaluator::evaluate(ValueId value, std::size_t max_rank) 
 Extent clamp_index(Extent index, Extent size, Extent low, Extent high) {
   if (index.is_number() && !size.is_number()) {
     if (index.number() >= kDimLimit) return high;
-    if (index.number() <= -kDimLimit) return low;
+    if (index.number() <= -kDimLimit) return minimum(low, high);
   }
   if (index.is_non_negative()) return minimum(index, high);
   return index.is_below(0) ? minimum(maximum(index + size, low), high) : Extent();
@@ -330,11 +332,11 @@ Extent clamp_index(Extent index, Extent size, Extent low, Extent high) {
 
 }  // namespace
 
-std::optional<Extents> evaluate_elements(const Graph& graph, ValueId value) {
+std::optional<Extents> evaluate_elements(const Typing& typing, ValueId value) {
   thread_local int nesting = 0;
   if (nesting == kMaxNesting) return std::nullopt;
   const Scoped nested(nesting, nesting + 1);
-  return Evaluator(graph).evaluate(value);
+  return Evaluator(typing).evaluate(value);
 }
 
 std::optional<Ints> to_numbers(const std::optional<Extents>& elements) {

@@ -12,7 +12,7 @@ inline constexpr std::size_t kMaxElements = 1024;
 
 /// The elements of an integer or boolean scalar or vector, some or all of which may be unknown.
 /// Absent if even their number is unknown. The work is bounded, whatever the graph.
-std::optional<Extents> evaluate_elements(const Graph& graph, ValueId value);
+std::optional<Extents> evaluate_elements(const Typing& typing, ValueId value);
 
 /// Absent unless every element is a number.
 std::optional<Ints> to_numbers(const std::optional<Extents>& elements);

@@ -28,6 +28,15 @@ DType implied_dtype(const NodeView& node, const OpInfo& info, const Port& output
 }  // namespace
 
 void require(bool condition) {
+  if (!condition) throw InvalidNode();
+}
+
+Extent require_equal(Extent a, Extent b) {
+  require(!a.is_number() || !b.is_number() || a.is(b));
+  return unify(a, b);
+}
+
+void give_up_unless(bool condition) {
   if (!condition) throw Error("the node's types cannot be inferred");
 }
 
@@ -37,51 +46,56 @@ std::size_t to_position(std::int64_t axis, std::size_t rank) {
   return static_cast<std::size_t>(axis < 0 ? axis + count : axis);
 }
 
-Extents shape_of(const Graph& graph, ValueId value) {
-  const std::span<const Dim> dims = graph.type(value).dims();
-  Extents shape(dims.size());
-  for (std::size_t i = 0; i < dims.size(); ++i) shape[i] = Extent::of(dims[i], value, i);
-  return shape;
-}
-
 Extents broadcast(const Extents& a, const Extents& b) {
   if (a.size() < b.size()) return broadcast(b, a);
   Extents result = a;
   const std::size_t offset = a.size() - b.size();
-  for (std::size_t i = 0; i < b.size(); ++i) result[offset + i] = broadcast(a[offset + i], b[i]);
+  for (std::size_t i = 0; i < b.size(); ++i) {
+    Extent& size = result[offset + i];
+    if (!size.is(1) && !b[i].is(1)) require_equal(size, b[i]);
+    size = broadcast(size, b[i]);
+  }
   return result;
 }
 
-Type common_type(Type a, Type b) {
-  if (a == b) return a;
-  if (a.is_tensor() && b.is_tensor()) {
-    const DType dtype = a.dtype() == DType::Unknown ? b.dtype() : a.dtype();
-    if (!a.has_rank() || !b.has_rank() || a.dims().size() != b.dims().size()) {
-      return Type::unranked(dtype);
-    }
-    std::vector<Dim> dims(a.dims().size());
-    std::ranges::transform(a.dims(), b.dims(), dims.begin(),
-                           [](Dim x, Dim y) { return x == y ? x : Dim(); });
-    return Type::tensor(dtype, dims);
-  }
-  if (a.container_name().empty() || a.container_name() != b.container_name() ||
-      a.elements().size() != b.elements().size()) {
-    return {};
-  }
-  std::vector<Type> elements(a.elements().size());
-  std::ranges::transform(a.elements(), b.elements(), elements.begin(), common_type);
-  return Type::container(a.container_name(), elements);
+Extents matrix_product(const Extents& a, const Extents& b) {
+  require_equal(a.back(), b[b.size() > 1 ? b.size() - 2 : 0]);
+  const auto batch = [](const Extents& shape) {
+    return Extents(shape.begin(), shape.end() - std::min<std::ptrdiff_t>(2, std::ssize(shape)));
+  };
+  Extents shape = broadcast(batch(a), batch(b));
+  if (a.size() > 1) shape.push_back(a[a.size() - 2]);
+  if (b.size() > 1) shape.push_back(b.back());
+  return shape;
 }
 
 int NodeView::opset() const { return GraphInternals(graph_).dialect().version(graph_.op(node_)); }
 
+bool NodeView::is_standard() const {
+  return GraphInternals(graph_).op_info(graph_.op(node_)) != nullptr && !called_function();
+}
+
+RegionId NodeView::called_function() const {
+  static const Symbol by_op("op");
+  const std::span<const Call> calls = graph_.calls(node_);
+  return !calls.empty() && calls.front().attribute == by_op ? calls.front().region : RegionId();
+}
+
 Type NodeView::type(std::size_t operand) const {
   const ValueId value = graph_.operand(node_, operand);
-  return value ? graph_.type(value) : Type();
+  return value ? typing_.of(value) : Type();
+}
+
+Type NodeView::named_type(std::size_t operand) const {
+  const Type known = type(operand);
+  if (std::ranges::none_of(known.dims(), &Dim::is_unknown)) return known;
+  std::vector<Dim> dims(known.dims().size());
+  std::ranges::transform(shape(operand), dims.begin(), &Extent::dim);
+  return Type::tensor(known.dtype(), dims);
 }
 
 std::size_t NodeView::rank(std::size_t operand) const {
-  require(has_rank(operand));
+  give_up_unless(has_rank(operand));
   return type(operand).dims().size();
 }
 
@@ -89,7 +103,11 @@ Extents NodeView::shape(std::size_t operand) const { return shape(operand, 0); }
 
 Extents NodeView::shape(std::size_t operand, std::size_t min_rank) const {
   require(rank(operand) >= min_rank);
-  return shape_of(graph_, graph_.operand(node_, operand));
+  const ValueId value = graph_.operand(node_, operand);
+  const std::span<const Dim> dims = typing_.of(value).dims();
+  Extents sizes(dims.size());
+  for (std::size_t i = 0; i < dims.size(); ++i) sizes[i] = Extent::of(dims[i], value, i);
+  return sizes;
 }
 
 const Datum* NodeView::attribute(std::string_view name) const {
@@ -128,12 +146,12 @@ DType NodeView::dtype(std::string_view name, DType fallback) const {
 Type NodeView::body_result(std::string_view name, std::size_t position) const {
   const Datum* const body = attribute(name);
   require(body != nullptr);
-  return NodeView(graph_, graph_.result(body->as_region())).type(position);
+  return NodeView(typing_, graph_.result(body->as_region())).type(position);
 }
 
-Site::Site(const Graph& graph, NodeId node)
-    : NodeView(graph, node), types_(output_count()), dtypes_(output_count(), DType::Unknown) {
-  const OpInfo* const info = GraphInternals(graph).op_info(graph.op(node));
+Site::Site(const Typing& typing, NodeId node)
+    : NodeView(typing, node), types_(output_count()), dtypes_(output_count(), DType::Unknown) {
+  const OpInfo* const info = GraphInternals(graph()).op_info(graph().op(node));
   if (info == nullptr || info->outputs.empty()) return;
   for (std::size_t i = 0; i < types_.size(); ++i) {
     const Port& port = info->outputs[std::min(i, info->outputs.size() - 1)];
@@ -143,7 +161,7 @@ Site::Site(const Graph& graph, NodeId node)
 
 std::optional<Extents> Site::elements(std::size_t operand) const {
   if (!has(operand)) return std::nullopt;
-  return evaluate_elements(graph(), graph().operand(node(), operand));
+  return evaluate_elements(typing(), graph().operand(node(), operand));
 }
 
 Extent Site::scalar(std::size_t operand) const {

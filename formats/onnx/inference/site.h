@@ -7,37 +7,55 @@
 #include <vector>
 
 #include "formats/onnx/inference/extent.h"
-#include "regraft/graph.h"
+#include "formats/onnx/inference/typing.h"
+#include "formats/onnx/types.h"
+#include "regraft/error.h"
 
 namespace regraft::onnx {
 
 using Ints = std::vector<std::int64_t>;
 
-/// Gives up on the node, by throwing `Error`, unless the condition holds.
+/// The node's op does not take such operands or attributes.
+class InvalidNode : public Error {
+ public:
+  InvalidNode() : Error("the node is invalid") {}
+};
+
+/// Throws `InvalidNode` unless the condition holds.
 void require(bool condition);
+/// As `require`, for two sizes that the op wants equal. Gives the more telling of them.
+Extent require_equal(Extent a, Extent b);
+/// Throws `Error` unless the condition holds: the node may be valid, but no more can be told.
+void give_up_unless(bool condition);
 /// An axis that may count from the back, as a position. It must be within the rank.
 std::size_t to_position(std::int64_t axis, std::size_t rank);
-/// The dims of a value whose rank is known.
-Extents shape_of(const Graph& graph, ValueId value);
 Extents broadcast(const Extents& a, const Extents& b);
-/// What is true of a value that has either type.
-Type common_type(Type a, Type b);
+/// The shape that MatMul gives.
+Extents matrix_product(const Extents& a, const Extents& b);
 
 /// A node's operands and attributes. Asking for what is malformed, or for an attribute that a
 /// function takes by reference, throws `Error`.
 class NodeView {
  public:
-  NodeView(const Graph& graph, NodeId node) : graph_(graph), node_(node) {}
+  NodeView(const Typing& typing, NodeId node)
+      : typing_(typing), graph_(typing.graph()), node_(node) {}
 
+  const Typing& typing() const { return typing_; }
   const Graph& graph() const { return graph_; }
   NodeId node() const { return node_; }
   int opset() const;
+  /// Whether an op table knows the op at the model's opset. Else its name tells nothing.
+  bool is_standard() const;
+  /// The function of the model that the node calls, if any.
+  RegionId called_function() const;
   std::size_t operand_count() const { return graph_.operands(node_).size(); }
   std::size_t output_count() const { return graph_.outputs(node_).size(); }
 
   bool has(std::size_t operand) const { return static_cast<bool>(graph_.operand(node_, operand)); }
   /// Unknown for an omitted operand.
   Type type(std::size_t operand) const;
+  /// As `type`, with a name for each dynamic dim of a tensor.
+  Type named_type(std::size_t operand) const;
   bool has_rank(std::size_t operand) const { return type(operand).has_rank(); }
   std::size_t rank(std::size_t operand) const;
   Extents shape(std::size_t operand) const;
@@ -55,6 +73,7 @@ class NodeView {
   Type body_result(std::string_view name, std::size_t position) const;
 
  private:
+  const Typing& typing_;
   const Graph& graph_;
   NodeId node_;
 };
@@ -64,7 +83,7 @@ class NodeView {
 class Site : public NodeView {
  public:
   /// The outputs start with the element types that the op's signature implies.
-  Site(const Graph& graph, NodeId node);
+  Site(const Typing& typing, NodeId node);
 
   /// The elements of an integer operand; absent unless at least their number is known.
   std::optional<Extents> elements(std::size_t operand) const;
@@ -112,8 +131,14 @@ std::span<const InferenceRule> spatial_rules();
 std::span<const InferenceRule> layer_rules();
 std::span<const InferenceRule> container_rules();
 std::span<const InferenceRule> control_flow_rules();
+/// For the domain com.microsoft, and for what onnxruntime adds to the default one.
+std::span<const InferenceRule> contrib_rules();
+std::span<const InferenceRule> domainless_contrib_rules();
 
-/// The type of a subgraph's input, from the node that holds the subgraph.
-Type infer_parameter(const Graph& graph, NodeId parameter);
+/// Applies the rule of a standard op to a node that takes its operands and attributes alike.
+void infer_as(std::string_view op, Site& site);
+/// The rule of Concat, for every `step`th operand from `first`.
+void concatenate(Site& site, std::size_t first, std::size_t step);
+void infer_call(Site& site, RegionId function);
 
 }  // namespace regraft::onnx

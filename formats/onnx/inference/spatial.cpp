@@ -15,6 +15,7 @@ struct Window {
   Extent stride;
   Extent pad_before;
   Extent pad_after;
+  bool is_dilated = false;
 };
 
 bool pads_to_same_size(const Site& site) { return site.text("auto_pad", "").starts_with("SAME"); }
@@ -23,6 +24,7 @@ bool pads_to_same_size(const Site& site) { return site.text("auto_pad", "").star
 std::vector<Window> windows(const Site& site, std::optional<std::size_t> weights) {
   require(site.rank(0) >= kFirstSpatialAxis);
   const std::size_t count = site.rank(0) - kFirstSpatialAxis;
+  if (weights && site.has_rank(*weights)) require(site.rank(*weights) == site.rank(0));
   const Ints stated = site.integers("kernel_shape");
   Extents kernel(stated.begin(), stated.end());
   if (kernel.empty() && weights && site.has_rank(*weights)) {
@@ -38,18 +40,40 @@ std::vector<Window> windows(const Site& site, std::optional<std::size_t> weights
           pads.size() == 2 * count);
   std::vector<Window> result(count);
   for (std::size_t i = 0; i < count; ++i) {
-    result[i] = {(kernel[i] - 1) * dilations[i] + 1, strides[i], pads[i], pads[i + count]};
+    result[i] = {(kernel[i] - 1) * dilations[i] + 1, strides[i], pads[i], pads[i + count],
+                 dilations[i] != 1};
   }
   return result;
 }
 
-Extent count_positions(const Site& site, const Window& window, Extent size) {
-  if (pads_to_same_size(site)) return ceil_divide(size, window.stride);
+/// How far the window can move. Unknown if it does not fit, since runtimes round that differently.
+Extent slack_of(const Window& window, Extent size) {
   const Extent slack = size + window.pad_before + window.pad_after - window.span;
-  // Runtimes round a negative number differently.
-  if (slack.is_below(0)) return {};
-  if (site.integer("ceil_mode", 0) == 0) return floor_divide(slack, window.stride) + 1;
+  return slack.is_below(0) ? Extent() : slack;
+}
+
+Extent convolved_size(const Site& site, const Window& window, Extent size) {
+  if (pads_to_same_size(site)) return ceil_divide(size, window.stride);
+  return floor_divide(slack_of(window, size), window.stride) + 1;
+}
+
+Extent pooled_size(const Site& site, const Window& window, Extent size) {
+  if (pads_to_same_size(site)) {
+    // onnxruntime pads as if there were no dilation, and the specification does not.
+    return window.is_dilated ? Extent() : ceil_divide(size, window.stride);
+  }
+  const Extent slack = slack_of(window, size);
+  if (site.integer("ceil_mode", 0) == 0) {
+    // Unlike a convolution, a pool runs even if a dynamic size turns out too small for the window.
+    const bool is_certain = slack.is_non_negative() || window.stride.is(1);
+    return is_certain ? floor_divide(slack, window.stride) + 1
+                      : opaque_size("windows", slack, window.stride);
+  }
   const Extent steps = ceil_divide(slack, window.stride);
+  // The specification does not round up without padding, and onnxruntime does.
+  if (site.text("auto_pad", "") == "VALID" && !steps.is(floor_divide(slack, window.stride))) {
+    return {};
+  }
   if ((window.stride + window.pad_after).is_at_most(window.span) ||
       (steps * window.stride).is_below(size + window.pad_before)) {
     return steps + 1;
@@ -62,7 +86,7 @@ Extents slide(const Site& site, std::optional<std::size_t> weights) {
   Extents shape = site.shape(0);
   std::size_t axis = kFirstSpatialAxis;
   for (const Window& window : windows(site, weights)) {
-    shape[axis] = count_positions(site, window, shape[axis]);
+    shape[axis] = (weights ? convolved_size : pooled_size)(site, window, shape[axis]);
     ++axis;
   }
   return shape;
@@ -101,7 +125,9 @@ void transposed_convolution(Site& site) {
   shape[1] = site.has_rank(1) ? site.shape(1, 2)[1] * site.integer("group", 1) : Extent();
   const Ints stated = site.integers("output_shape");
   require(stated.size() <= shape.size());
-  std::copy_backward(stated.begin(), stated.end(), shape.end());
+  // Some list the batch and the channels too, which are then ignored.
+  const std::size_t count = std::min(stated.size(), shape.size() - kFirstSpatialAxis);
+  std::copy_backward(stated.end() - count, stated.end(), shape.end());
   site.set_shape(0, shape);
 }
 

@@ -28,6 +28,7 @@ FORMULA_FUNCTIONS = {
     "floordiv": lambda a, b: a // b,
     "broadcast": lambda a, b: b if a == 1 else a,
     "nonzero_or": lambda a, b: a or b,
+    "windows": lambda slack, stride: int(slack / stride) + 1,
 }
 
 

@@ -1,0 +1,44 @@
+// onnxruntime refuses to load a model if its inference rejects any node, even one in a body that
+// never runs. Simpler nodes around such a body can show it shapes that it could not tell before.
+#pragma once
+
+#include <optional>
+#include <string_view>
+#include <unordered_map>
+#include <unordered_set>
+#include <vector>
+
+#include "formats/onnx/inference/typing.h"
+#include "formats/onnx/names.h"
+#include "formats/onnx/tensor_writer.h"
+
+namespace regraft::onnx {
+
+/// Finds the nodes whose first operand has to be hidden from a runtime's inference. A needless veil
+/// changes no result, so this errs on the side of what the runtime may know.
+class Veils final : private Walk {
+ public:
+  Veils(const Graph& graph, const Model& model) : Walk(graph), model_(model) {}
+
+  bool is_needed(NodeId node);
+
+ private:
+  void cover(RegionId region);
+  Type of(ValueId value) const override { return types_[value.index()]; }
+  void record(ValueId value, Type type) override;
+  std::optional<Inferred> infer(NodeId node) override;
+
+  const Model& model_;
+  std::unordered_set<RegionId> covered_;
+  std::unordered_map<ValueId, Type> stated_outputs_;
+  /// By value.
+  std::vector<Type> types_;
+  std::unordered_set<NodeId> invalid_;
+};
+
+/// Adds nodes, as field `tag`, that give `value` again in a shape that no inference can tell, and
+/// returns the name of their result.
+std::string_view add_veil(Message& into, std::uint32_t tag, ValueId value, Names& names,
+                          TensorWriter& tensors);
+
+}  // namespace regraft::onnx
