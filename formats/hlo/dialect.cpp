@@ -8,9 +8,11 @@
 #include "engine/graph_internals.h"
 #include "engine/op_table.h"
 #include "formats/hlo/attributes.h"
+#include "formats/hlo/inference/inference.h"
 #include "formats/hlo/inheritance.h"
 #include "formats/hlo/literals.h"
 #include "formats/hlo/tidy.h"
+#include "formats/hlo/verifier.h"
 
 namespace regraft::hlo {
 namespace {
@@ -24,20 +26,13 @@ struct Symbols {
   Symbol parameter_number{kParameterNumber};
   std::array<Symbol, 3> provenance{Symbol("metadata"), Symbol("frontend_attributes"),
                                    Symbol("statistics")};
-  // Facts of the op table.
+  // A fact of the op table.
   Symbol effects_if{"effects_if"};
-  Symbol elementwise{"elementwise"};
-  Symbol returns_callee{"returns_callee"};
 };
 
 const Symbols& symbols() {
   static const Symbols instance;
   return instance;
-}
-
-bool states(const Graph& graph, Symbol op, Symbol fact) {
-  const OpInfo* const info = GraphInternals(graph).op_info(op);
-  return info != nullptr && info->find_fact(fact) != nullptr;
 }
 
 bool names_computations(Syntax syntax) {
@@ -59,17 +54,14 @@ Datum to_computations(const Graph& graph, const Datum& values) {
   return regions;
 }
 
-/// HLO has no implicit broadcast, so `Multiply(x, 2.0)` is valid only for a scalar `x`.
-void require_equal_dims(const Graph& graph, const NodeSpec& spec) {
-  for (std::size_t i = 1; i < spec.operands.size(); ++i) {
-    if (!spec.operands[0] || !spec.operands[i]) continue;
-    const Type first = graph.type(spec.operands[0]);
-    const Type other = graph.type(spec.operands[i]);
-    if (first.is_static() && other.is_static() && !std::ranges::equal(first.dims(), other.dims())) {
-      throw Skip(fmt::format("{} would take {} and {}, but HLO broadcasts only with Broadcast",
-                             spec.op.str(), to_string(first), to_string(other)));
-    }
+/// A rule may give a value as HLO text, such as `dimensions="{0,1}"`.
+Datum from_text(Syntax syntax, Datum value) {
+  if (!value.is(Kind::String) || syntax == Syntax::Quoted || syntax == Syntax::Raw ||
+      syntax == Syntax::Config) {
+    return value;
   }
+  Datum decoded = decode_value(syntax, value.as_string());
+  return decoded.is(Kind::String) || decoded.is_unknown() ? value : decoded;
 }
 
 }  // namespace
@@ -129,11 +121,14 @@ Attributes HloDialect::decode_attributes(const Graph& graph, NodeId node) const 
 }
 
 std::vector<Type> HloDialect::infer_types(const Graph& graph, NodeId node) const {
-  if (const auto tensor = constant(graph, graph.output(node))) return {tensor->type()};
-  const Datum callee = graph.fact(node, symbols().returns_callee);
-  if (!callee.is(Kind::Region)) return {};
-  const ValueId root = graph.operand(graph.result(callee.as_region()), 0);
-  return {root ? graph.type(root) : Type()};
+  // What is wrong with the node is for `verify` to say.
+  try {
+    return {infer_type(graph, node, graph.attributes(node), {})};
+  } catch (const Skip&) {
+    return {};
+  } catch (const Error&) {
+    return {};
+  }
 }
 
 std::optional<Tensor> HloDialect::constant(const Graph& graph, ValueId value) const {
@@ -164,8 +159,6 @@ void HloDialect::complete(const Graph& graph, NodeId root, NodeSpec& spec) const
   if (!root) return;
 
   if (spec.op == symbols().parameter) throw Error("a rule cannot add a parameter");
-  if (module_.input && states(graph, spec.op, symbols().elementwise))
-    require_equal_dims(graph, spec);
   for (const Symbol name : symbols().provenance) {
     const Datum* const value = find(graph.attributes(root), name);
     if (value != nullptr && find(spec.attributes, name) == nullptr) {
@@ -193,7 +186,7 @@ Datum HloDialect::convert_attribute(const Graph& graph, Symbol /*op*/, Symbol na
     // Printing now reports a bad value at the rule that gave it, and not when the file is written.
     std::string text;
     print_value(text, name.str(), value);
-    return value;
+    return name == symbols().literal ? value : from_text(syntax, std::move(value));
   } catch (const Error& error) {
     throw Error(fmt::format("attribute '{}': {}", name.str(), error.what()));
   }
@@ -219,6 +212,11 @@ bool HloDialect::is_bookkeeping(Symbol attribute) const {
 }
 
 void HloDialect::tidy(Graph& graph) { tidy_computations(graph, module_); }
+
+void HloDialect::verify(const Graph& graph, NodeId node) const {
+  // A test's graph is a sketch, which may leave out types and broadcasts.
+  if (module_.input) verify_instruction(graph, node);
+}
 
 SpecialNode HloDialect::constant_node(const Graph& /*graph*/, RegionId /*region*/,
                                       const Tensor& tensor) const {

@@ -31,6 +31,7 @@ class HloDialect final : public Dialect {
 
   void complete(const Graph& graph, NodeId root, NodeSpec& spec) const override;
   Datum convert_attribute(const Graph& graph, Symbol op, Symbol name, Datum value) const override;
+  void verify(const Graph& graph, NodeId node) const override;
   SpecialNode constant_node(const Graph& graph, RegionId region,
                             const Tensor& tensor) const override;
   SpecialNode parameter_node(std::string_view name, Type type, std::size_t index) const override;

@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <array>
+#include <utility>
 
 #include "formats/hlo/scanner.h"
 #include "regraft/error.h"
@@ -58,6 +59,20 @@ std::string opcode_of(Symbol op) {
     opcode += is_capital ? static_cast<char>(c + kToLower) : c;
   }
   return opcode;
+}
+
+Asynchronous split_asynchronous(Symbol op) {
+  using Ending = std::pair<std::string_view, Half>;
+  const std::string_view name = op.str();
+  for (const auto& [ending, half] :
+       {Ending("Start", Half::Start), Ending("Update", Half::Update), Ending("Done", Half::Done)}) {
+    if (name.size() > ending.size() && name.ends_with(ending)) {
+      const Symbol whole(name.substr(0, name.size() - ending.size()));
+      // `exponential-start` is read as `ExponentialStart`, though its whole is `Exp`.
+      return {op_of(opcode_of(whole)), half};
+    }
+  }
+  return {op};
 }
 
 }  // namespace regraft::hlo

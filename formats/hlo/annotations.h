@@ -1,0 +1,16 @@
+// The attributes in braces that rules see as text: `sharding`, `metadata` and their like.
+#pragma once
+
+#include <string_view>
+
+#include "formats/hlo/inference/site.h"
+
+namespace regraft::hlo {
+
+/// Throws `Error` if the attribute is one of these, and XLA would not read the value.
+void check_annotation_syntax(std::string_view name, const Datum& value);
+
+/// Throws `Skip` unless those that describe the instruction's result fit its stated type.
+void check_annotations(const Site& site);
+
+}  // namespace regraft::hlo

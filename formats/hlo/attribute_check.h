@@ -1,0 +1,12 @@
+#pragma once
+
+#include "regraft/graph.h"
+
+namespace regraft::hlo {
+
+/// Checks that the op has each of the node's attributes, and that each value is of the kind that
+/// the op table gives. A fault is an `Error` if the rule spelt it out, and a `Skip` if the rule
+/// copied it from the file.
+void check_attributes(const Graph& graph, NodeId node);
+
+}  // namespace regraft::hlo
