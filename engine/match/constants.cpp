@@ -24,6 +24,24 @@ bool matches_scalar(const Tensor& scalar, const Pattern& pattern) {
          (wanted.is(Kind::Float) || scalar.int_at(0) == wanted.as_int());
 }
 
+/// Whether `wanted` spells the part of the tensor that is number `index` among those with `axis`
+/// leading indices.
+bool matches_nested(const Tensor& tensor, const Datum& wanted, std::size_t axis,
+                    std::size_t index) {
+  if (axis == tensor.shape().size()) {
+    if (is_float(tensor.dtype()) && wanted.is_number()) {
+      return tensor.double_at(index) == round_to(tensor.dtype(), wanted.as_float());
+    }
+    return equal(nullptr, element_at(tensor, index), wanted) == Truth::True;
+  }
+  if (!wanted.is(Kind::List) || std::ssize(wanted.as_list()) != tensor.shape()[axis]) return false;
+  const List& rows = wanted.as_list();
+  for (std::size_t i = 0; i < rows.size(); ++i) {
+    if (!matches_nested(tensor, rows[i], axis + 1, index * rows.size() + i)) return false;
+  }
+  return true;
+}
+
 }  // namespace
 
 std::optional<Tensor> tensor_of(const Graph& graph, const Datum& subject) {
@@ -42,9 +60,7 @@ bool matches_literal(const Graph& graph, const Pattern& pattern, const Datum& su
     if (pattern.value.is_number())
       return tensor->shape().empty() && matches_scalar(*tensor, pattern);
     if (pattern.value.is(Kind::String)) return unwrap_scalar(*tensor) == pattern.value;
-    return pattern.value.is(Kind::List) && tensor->shape().size() == 1 &&
-           tensor->size() == pattern.value.as_list().size() &&
-           equal(&graph, flat_elements(*tensor), pattern.value) == Truth::True;
+    return pattern.value.is(Kind::List) && matches_nested(*tensor, pattern.value, 0, 0);
   }
   if (pattern.kind == Pattern::Kind::Near) {
     return subject.is_number() && is_near(subject.as_float(), pattern);
