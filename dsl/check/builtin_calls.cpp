@@ -59,7 +59,9 @@ bool converts(Datum::Kind given, const Parameter& parameter) {
     case Int: return given == Bool;
     case Float: return given == Bool || given == Int;
     case Type:
-    case Tensor: return given == Bool || given == Int || given == Float || given == List;
+    case Tensor:
+      return given == Bool || given == Int || given == Float || given == List ||
+             (given == String && parameter.kind == Tensor);
     default: return false;
   }
 }
@@ -148,9 +150,8 @@ class ArgumentBinder {
       const Parameter& parameter = parameters_[i];
       if (!is_given(i)) {
         if (!parameter.optional) error(call_.span, fmt::format("needs '{}'", parameter.name));
-      } else if (const auto kind = evident_kind(*bound_[i]); kind && !converts(*kind, parameter)) {
-        error(bound_[i]->span, fmt::format("needs {} for '{}', not {}", describe(*parameter.kind),
-                                           parameter.name, describe(*kind)));
+      } else if (const auto kind = evident_kind(*bound_[i])) {
+        check_argument(context_, signature_, parameter, *kind, bound_[i]->span);
       }
     }
   }
@@ -178,6 +179,14 @@ const detail::Builtin* find_builtin(const Context& context, const Syntax& name, 
     return nullptr;
   }
   return builtin;
+}
+
+void check_argument(const Context& context, std::string_view signature, const Parameter& parameter,
+                    Datum::Kind given, const Span& span) {
+  if (!parameter.kind || converts(given, parameter)) return;
+  context.diagnostics().error(
+      span, fmt::format("{} needs {} for '{}', not {}", signature, describe(*parameter.kind),
+                        parameter.name, describe(given)));
 }
 
 std::vector<Expr> bind_arguments(const Context& context, const Syntax& call,

@@ -16,6 +16,10 @@ namespace regraft::dsl {
 const detail::Builtin* find_builtin(const Context& context, const Syntax& name, detail::Role role,
                                     bool method = false);
 
+/// Reports an argument of a kind that the parameter does not take.
+void check_argument(const Context& context, std::string_view signature,
+                    const detail::Parameter& parameter, Datum::Kind given, const Span& span);
+
 /// Turns Keywords among `arguments` into positional arguments, and checks their number and the
 /// kinds of those that are plain to see.
 std::vector<Expr> bind_arguments(const Context& context, const Syntax& call,

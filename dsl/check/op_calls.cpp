@@ -57,18 +57,25 @@ std::string advise(Versions versions, std::string_view word) {
   return suggest(word, names);
 }
 
+bool lists(Versions versions, Symbol attribute) {
+  return attribute.str().starts_with('_') || std::ranges::any_of(versions, [&](const OpInfo& op) {
+           return op.find_attribute(attribute);
+         });
+}
+
+bool is_open(Versions versions) { return std::ranges::any_of(versions, &OpInfo::open_attributes); }
+
+std::string lacks(Versions versions, std::string_view attribute, std::string_view advice) {
+  return fmt::format("{} has no attribute '{}'{}", versions[0].name.str(), attribute, advice);
+}
+
 void check_attribute(const Context& context, Versions versions, const Syntax& label) {
-  if (label.is(Kind::Property) || label.text.starts_with('_')) return;
-  const Symbol name(label.text);
-  const auto lists_it = [name](const OpInfo& op) { return op.find_attribute(name) != nullptr; };
-  if (std::ranges::any_of(versions, lists_it)) return;
+  if (label.is(Kind::Property) || lists(versions, Symbol(label.text))) return;
   const std::string advice = advise(versions, label.text);
-  const std::string message =
-      fmt::format("{} has no attribute '{}'{}", versions[0].name.str(), label.text, advice);
-  if (std::ranges::none_of(versions, &OpInfo::open_attributes)) {
-    context.error(label, message);
+  if (!is_open(versions)) {
+    context.error(label, lacks(versions, label.text, advice));
   } else if (!advice.empty() && label.is(Kind::Name)) {
-    context.diagnostics().warning(label.span, message);
+    context.diagnostics().warning(label.span, lacks(versions, label.text, advice));
   }
 }
 
@@ -95,6 +102,31 @@ void check_op_call(const Context& context, const Syntax& call, std::size_t least
   check_arity(context, call, versions, least, most);
   for (const Syntax& argument : call.from(1)) {
     if (argument.is(Kind::Keyword)) check_attribute(context, versions, argument[0]);
+  }
+}
+
+void check_attribute_of(const Context& context, std::span<const Symbol> ops, Symbol attribute,
+                        const Span& span) {
+  const Workspace& workspace = context.workspace();
+  if (workspace.ops == nullptr || !workspace.has_dialect || context.module().is_generic()) return;
+  std::string message;
+  bool is_misspelt = false;
+  bool may_have_it = false;
+  for (const Symbol op : ops) {
+    const Versions versions = workspace.ops->versions(op);
+    if (versions.empty() || lists(versions, attribute)) return;
+    may_have_it |= is_open(versions);
+    if (is_misspelt) continue;
+    const std::string advice = advise(versions, attribute.str());
+    is_misspelt = !advice.empty();
+    message = lacks(versions, attribute.str(), advice);
+  }
+  // A name that is like none of the op's may be a mark that one rule leaves for another.
+  const bool is_quoted = span.text().find(fmt::format(".{}", attribute.str())) == std::string::npos;
+  if (is_misspelt && !may_have_it) {
+    context.diagnostics().error(span, message);
+  } else if (!ops.empty() && (!may_have_it || (is_misspelt && !is_quoted))) {
+    context.diagnostics().warning(span, message);
   }
 }
 

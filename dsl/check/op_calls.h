@@ -3,6 +3,7 @@
 #pragma once
 
 #include <cstddef>
+#include <span>
 
 #include "dsl/context.h"
 
@@ -11,6 +12,10 @@ namespace regraft::dsl {
 /// Checks the op's name, its attributes' names and the number of its operands, of which the call
 /// has from `least` to `most`.
 void check_op_call(const Context& context, const Syntax& call, std::size_t least, std::size_t most);
+
+/// Checks an attribute that is read or set on a node that has one of these ops.
+void check_attribute_of(const Context& context, std::span<const Symbol> ops, Symbol attribute,
+                        const Span& span);
 
 /// What `@word` stands for. Reports an unknown word.
 Property lower_property(const Context& context, const Syntax& word);

@@ -8,6 +8,7 @@
 #include <utility>
 
 #include "dsl/check/builtin_calls.h"
+#include "dsl/check/misuse.h"
 #include "dsl/check/op_calls.h"
 #include "dsl/lower/literals.h"
 #include "engine/runner.h"
@@ -114,7 +115,12 @@ Expr ExpressionLowerer::name(const Syntax& term) {
   if (const auto slot = scope_.use(term.text)) {
     return {.kind = Expr::Kind::Variable, .slot = *slot, .span = term.span};
   }
-  if (auto value = named_value(context_, term)) return literal(term, std::move(*value));
+  if (auto value = named_value(context_, term)) {
+    Expr expr = literal(term, std::move(*value));
+    // The checks of kinds must know a param, which may be set to something else.
+    if (context_.find(Space::Param, term) != nullptr) expr.name = Symbol(term.text);
+    return expr;
+  }
   if (term.text == "_") return refuse(term, "'_' has no value; give it a name in the pattern");
   if (is_op_name(term.text)) {
     return refuse(term, fmt::format("'{0}' is taken for an op, since it starts with a capital; "
@@ -327,8 +333,12 @@ void lower_functions(const Context& context) {
       scope.bind_local(parameter_name(parameter).text);
       if (parameter.is(Kind::Keyword)) ExpressionLowerer::parameter_default(context, parameter);
     }
+    const std::size_t errors = context.diagnostics().error_count();
     definition.function->body = ExpressionLowerer(context, scope).lower(syntax[2]);
     definition.function->slot_count = scope.size();
+    if (errors == context.diagnostics().error_count()) {
+      check_for_misuse(context, *definition.function);
+    }
   }
 }
 

@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <utility>
 
+#include "dsl/check/misuse.h"
 #include "dsl/check/op_calls.h"
 #include "dsl/lower/expressions.h"
 #include "dsl/lower/patterns.h"
@@ -143,6 +144,7 @@ Rule lower_rule(const Context& context, const Declaration& declaration, bool war
   for (const Scope::Variable& variable : lowerer.scope().variables()) {
     rule.slot_names.emplace_back(variable.name);
   }
+  if (errors == context.diagnostics().error_count()) check_for_misuse(context, rule);
   // A name often looks unused only because its use is misspelt.
   if (warn && errors == context.diagnostics().error_count()) {
     warn_of_unused(context, lowerer.scope());
