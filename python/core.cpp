@@ -7,6 +7,8 @@
 #include <nanobind/stl/vector.h>
 #include <regraft/regraft.h>
 
+#include <cfenv>
+
 namespace nb = nanobind;
 
 namespace regraft::python {
@@ -91,6 +93,19 @@ nb::bytes to_bytes(const Model& model) {
   return nb::bytes(bytes.data(), bytes.size());
 }
 
+/// The default handling of floats, in this thread and for a `with` block.
+class DefaultFloats {
+ public:
+  void enter() {
+    std::fegetenv(&saved_);
+    std::fesetenv(FE_DFL_ENV);
+  }
+  void exit(const nb::args& /*exception*/) const { std::fesetenv(&saved_); }
+
+ private:
+  std::fenv_t saved_{};
+};
+
 void translate(const std::exception_ptr& exception, void* error_type) {
   try {
     std::rethrow_exception(exception);
@@ -103,7 +118,11 @@ void define(nb::module_& module) {
   nb::object error_type = nb::module_::import_("regraft._errors").attr("Error");
   nb::register_exception_translator(translate, error_type.release().ptr());
 
-  module.def("load_plugin", load_plugin);
+  module.def("load_plugin", load_plugin, WithoutLock());
+  nb::class_<DefaultFloats>(module, "DefaultFloats")
+      .def(nb::init<>())
+      .def("__enter__", &DefaultFloats::enter)
+      .def("__exit__", &DefaultFloats::exit);
   nb::class_<Rules>(module, "Rules")
       .def_static("load", Rules::load, WithoutLock())
       .def_static("parse", Rules::parse, WithoutLock())

@@ -1,8 +1,10 @@
 """Runs rules as a pass of XLA inside `jax.jit`. JAX is imported only when they are registered."""
 
+import functools
 import itertools
+import re
 from collections import Counter
-from typing import Self
+from typing import Any, Self
 
 from regraft._api import Rules, StrPath, apply, load
 from regraft._errors import Error
@@ -10,6 +12,31 @@ from regraft._errors import Error
 __all__ = ["Registration", "register"]
 
 _serial_numbers = itertools.count()
+_registered: set[str] = set()
+
+# Strings and comments come first, so that nothing within them is taken for a number.
+_NEGATIVE_ZERO = re.compile(r"""("(?:[^"\\]|\\.)*"|/\*.*?\*/)|(?<=[ ({])-0(?=[ ,)}])""")
+
+
+def _with_float_zeros(text: str) -> str:
+    """XLA prints -0.0 as `-0`, and then parses that as an integer, which has no sign."""
+    return _NEGATIVE_ZERO.sub(lambda found: found[1] or "-0.0", text) if "-0" in text else text
+
+
+@functools.cache
+def _bypass_persistent_cache() -> None:
+    """JAX's key knows nothing of rules, so while any are registered the cache is not used.
+
+    The setting `jax_enable_compilation_cache` will not do: the program may turn it on again.
+    """
+    from jax._src import compilation_cache
+
+    is_cache_used = compilation_cache.is_cache_used
+
+    def is_used_without_rules(backend: Any) -> bool:
+        return not _registered and is_cache_used(backend)
+
+    compilation_cache.is_cache_used = is_used_without_rules
 
 
 class Registration:
@@ -28,6 +55,7 @@ class Registration:
         from jax.extend.xla import clear_hlo_module_transformation
 
         clear_hlo_module_transformation(self._name)
+        _registered.discard(self._name)
         jax.clear_caches()
 
     def __enter__(self) -> Self:
@@ -39,14 +67,20 @@ class Registration:
     def _transform(self, serialized: bytes) -> bytes | None:
         from jaxlib import _hlo
 
+        from regraft import _core
+
         options = _hlo.HloPrintOptions()
         options.print_large_constants = True
-        before: str = _hlo.HloModule.from_serialized_hlo_module_proto(serialized).to_string(options)
-        after, report = apply(self._rules, before)
-        self.applied += Counter(report.rules)
-        if after == before:
-            return None
-        return bytes(_hlo.hlo_module_from_text(after).as_serialized_hlo_module_proto())
+        # XLA's threads flush subnormal numbers to zero, also when they are printed or parsed.
+        with _core.DefaultFloats():
+            module = _hlo.HloModule.from_serialized_hlo_module_proto(serialized)
+            before = _with_float_zeros(module.to_string(options))
+            after, report = apply(self._rules, before)
+            self.applied += Counter(report.rules)
+            if after == before:
+                return None
+            module = _hlo.hlo_module_from_text(_with_float_zeros(after))
+            return bytes(module.as_serialized_hlo_module_proto())
 
 
 def register(rules: Rules | StrPath) -> Registration:
@@ -62,6 +96,8 @@ def register(rules: Rules | StrPath) -> Registration:
     registration = Registration(rules if isinstance(rules, Rules) else load(rules))
     # Rules of another dialect should fail here, and not in the middle of some compilation.
     apply(registration._rules, "ENTRY empty { nothing = () tuple() }")
+    _bypass_persistent_cache()
+    _registered.add(registration._name)
     register_hlo_module_transformation(registration._transform, name=registration._name)
     # What is already compiled has not seen the rules.
     jax.clear_caches()
