@@ -1,25 +1,54 @@
 // What the public classes hold, for the rest of this folder.
 #pragma once
 
+#include <map>
 #include <memory>
+#include <mutex>
 #include <string>
 #include <vector>
 
 #include "dsl/loader.h"
 #include "engine/runner.h"
 #include "formats/format.h"
+#include "formats/protected_files.h"
 #include "regraft/regraft.h"
 
 namespace regraft::api {
 
 using SharedProgram = std::shared_ptr<const Program>;
 
+/// A source, lowered for whichever ops a graph has. Safe to use from several threads.
+class RuleSet {
+ public:
+  /// Throws `Error` with every error in the source.
+  RuleSet(dsl::Source source, dsl::Options options);
+
+  const dsl::Source& source() const { return source_; }
+  /// With the snapshot of its files.
+  const dsl::Options& options() const { return options_; }
+  /// As first loaded.
+  const SharedProgram& program() const { return program_; }
+  /// As it applies to a graph of this dialect, which has these ops.
+  SharedProgram program_for(std::string_view dialect,
+                            const std::shared_ptr<const OpTable>& ops) const;
+
+ private:
+  struct Lowered {
+    std::shared_ptr<const OpTable> base;
+    SharedProgram program;
+  };
+
+  dsl::Source source_;
+  dsl::Options options_;
+  SharedProgram program_;
+  mutable std::mutex mutex_;
+  /// By dialect.
+  mutable std::map<std::string, Lowered> latest_;
+};
+
 /// Rule sets that run one after another.
 struct RuleSets {
-  std::vector<dsl::Source> sources;
-  dsl::Options options;
-  /// One per source.
-  std::vector<SharedProgram> programs;
+  std::vector<std::unique_ptr<const RuleSet>> all;
 };
 
 struct Document {
@@ -27,6 +56,12 @@ struct Document {
   std::vector<SharedProgram> programs;
   std::unique_ptr<Graph> graph;
   const Format* format = nullptr;
+  /// Null for a graph that a test builds.
+  std::shared_ptr<const Input> input;
+  /// The dialect's ops, and those that the rules so far have declared. Null before any rules.
+  std::shared_ptr<const OpTable> ops;
+  /// Those of the rules so far, and what else the command has read.
+  ProtectedFiles other_files;
 };
 
 class Access {
@@ -43,12 +78,17 @@ class Access {
 
 /// Throws `Error` with every error in the source.
 SharedProgram load_program(const dsl::Source& source, const dsl::Options& options);
-/// As `load_program` for each source; also throws if a setting is a param of none.
-RuleSets load_sets(std::vector<dsl::Source> sources, dsl::Options options);
+/// Throws `Error` if a setting is a param of none of the sets.
+void refuse_unknown_settings(const RuleSets& sets, const Settings& settings);
+/// Adds the files that the sets were read from.
+void protect_rule_files(const RuleSets& sets, ProtectedFiles& files);
 /// The programs as they apply to this model, which from now on keeps them alive.
 std::vector<SharedProgram> programs_for(Model& model, const Rules& rules);
 /// A program of one rule that only matches, which the model keeps alive.
 const Program& pattern_for(Model& model, const std::string& pattern, const std::string& where);
+
+/// What no output may replace: all that was read for the model, but for the model's own file.
+ProtectedFiles files_needed(const Model& model);
 
 /// "applied RULE at NODE (Op)", or "skipped" with the reason.
 std::string trace_line(const Graph& graph, const Event& event);

@@ -2,8 +2,10 @@
 
 #include <fmt/core.h>
 
+#include <atomic>
 #include <cstdint>
 #include <cstring>
+#include <deque>
 #include <map>
 #include <mutex>
 
@@ -52,22 +54,37 @@ std::shared_ptr<const OpTable> op_table(std::string_view dialect) {
   return tables[folder] = dsl::load_op_table(files, builtins());
 }
 
-}  // namespace
+/// Every set of builtins that there has been. Loaded rules point into them, so none is ever freed.
+class Editions {
+ public:
+  Editions() {
+    auto shipped = std::make_unique<Registry>();
+    builtin::register_all(*shipped);
+    publish(std::move(shipped));
+  }
 
-Registry& builtins() {
-  static Registry registry = [] {
-    Registry shipped;
-    builtin::register_all(shipped);
-    return shipped;
-  }();
-  return registry;
-}
+  const dsl::Environment& latest() const { return *latest_; }
 
-const dsl::Environment& environment() {
-  static const dsl::Environment instance{
-      .builtins = &builtins(), .shipped = shipped_files(), .op_table = op_table};
+  void publish(std::unique_ptr<const Registry> registry) {
+    latest_ = &all_.emplace_back(dsl::Environment{
+        .builtins = registry.release(), .shipped = shipped_files(), .op_table = op_table});
+  }
+
+ private:
+  std::deque<dsl::Environment> all_;
+  std::atomic<const dsl::Environment*> latest_;
+};
+
+Editions& editions() {
+  static auto& instance = *new Editions;
   return instance;
 }
+
+}  // namespace
+
+const Registry& builtins() { return *environment().builtins; }
+const dsl::Environment& environment() { return editions().latest(); }
+void publish_builtins(std::unique_ptr<const Registry> all) { editions().publish(std::move(all)); }
 
 }  // namespace api
 }  // namespace regraft

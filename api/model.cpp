@@ -6,15 +6,46 @@
 #include "api/known_formats.h"
 #include "api/library.h"
 #include "api/plain_data.h"
+#include "api/tools.h"
 #include "engine/runner.h"
+#include "formats/mapping.h"
 
 namespace regraft {
 namespace {
 
-Model read_model(std::shared_ptr<const Input> input, const Format& format,
+/// Does work that touches the input's bytes. If its file changes, that is the error, whatever the
+/// work made of it.
+template <class Work>
+auto reading(const std::shared_ptr<const Input>& input, const Work& work) {
+  if (!input) return work();
+  const FaultGuard guard;
+  input->verify();
+  try {
+    auto result = work();
+    input->verify();
+    return result;
+  } catch (const std::exception&) {
+    input->verify();
+    throw;
+  }
+}
+
+Model read_model(const std::shared_ptr<const Input>& input, const Format& format,
                  const ModelOptions& options) {
-  const ReadOptions reading{api::environment().op_table(format.dialect), options.keep};
-  return api::Access::model(format.read(std::move(input), reading), format);
+  const ReadOptions read_options{api::environment().op_table(format.dialect), options.keep};
+  Model model =
+      api::Access::model(reading(input, [&] { return format.read(input, read_options); }), format);
+  api::Access::document(model).input = input;
+  return model;
+}
+
+/// Protobuf takes no bytes for a graph, but a file like that is what a failed download leaves.
+void refuse_empty(const Input& input) {
+  constexpr std::size_t kMostBlanks = 4096;
+  if (input.bytes().size() <= kMostBlanks &&
+      input.text().find_first_not_of(" \t\r\n") == std::string_view::npos) {
+    throw Error(fmt::format("{}: the file is empty", input.name()));
+  }
 }
 
 void check_writable(const Format& format, const Graph& graph, std::string_view destination) {
@@ -37,32 +68,8 @@ void add_count(Report& report, const RuleCount& count) {
   total->skipped += count.skipped;
 }
 
-}  // namespace
-
-std::string api::trace_line(const Graph& graph, const Event& event) {
-  const std::string place =
-      fmt::format("{} at {} ({})", event.rule, graph.label(event.root), graph.op(event.root).str());
-  return event.skip_reason.empty() ? "applied " + place
-                                   : fmt::format("skipped {}: {}", place, event.skip_reason);
-}
-
-Model::Model(std::unique_ptr<api::Document> document) : document_(std::move(document)) {}
-Model::Model(Model&& other) noexcept = default;
-Model& Model::operator=(Model&& other) noexcept = default;
-Model::~Model() = default;
-
-Model Model::read(const std::filesystem::path& path, const ModelOptions& options) {
-  const Format& format = api::input_format(path, options.format);
-  return read_model(Input::open(api::file_to_read(path)), format, options);
-}
-
-Model Model::from_bytes(std::string bytes, const ModelOptions& options) {
-  const Format& format = api::format_named(options.format);
-  return read_model(Input::from_memory("<model>", std::move(bytes)), format, options);
-}
-
-Report Model::apply(const Rules& rules, const ApplyOptions& options) {
-  Graph& graph = *document_->graph;
+Report run_each(const std::vector<api::SharedProgram>& programs, Graph& graph,
+                const ApplyOptions& options) {
   Report report{.nodes_before = graph.node_count()};
   std::size_t applied_by_earlier_sets = 0;
 
@@ -79,7 +86,7 @@ Report Model::apply(const Rules& rules, const ApplyOptions& options) {
     };
   }
 
-  for (const api::SharedProgram& program : api::programs_for(*this, rules)) {
+  for (const api::SharedProgram& program : programs) {
     for (const RuleCount& count : run(*program, program->main, graph, observer)) {
       add_count(report, count);
       applied_by_earlier_sets += count.applied;
@@ -89,9 +96,7 @@ Report Model::apply(const Rules& rules, const ApplyOptions& options) {
   return report;
 }
 
-std::vector<Match> Model::find(const std::string& pattern, const std::string& where) {
-  const Program& program = api::pattern_for(*this, pattern, where);
-  Graph& graph = *document_->graph;
+std::vector<Match> matches_of(const Program& program, Graph& graph) {
   std::vector<Match> matches;
   probe(program, program.rules.front(), graph, NodeId(), /*explain=*/false, [&](Probe found) {
     if (!found.matches) return;
@@ -101,21 +106,87 @@ std::vector<Match> Model::find(const std::string& pattern, const std::string& wh
   return matches;
 }
 
-void Model::write(const std::filesystem::path& path, std::string_view format) const {
-  const Format* chosen = format.empty() ? api::format_of(path) : &api::format_named(format);
-  if (chosen == nullptr) chosen = document_->format;
-  check_writable(*chosen, *document_->graph, path.string());
+Output written(const api::Document& document, const Format& format, Output output) {
+  return reading(document.input, [&] {
+    format.write(*document.graph, output);
+    return std::move(output);
+  });
+}
+
+}  // namespace
+
+ProtectedFiles api::files_needed(const Model& model) {
+  const Document& document = Access::document(model);
+  ProtectedFiles files = document.other_files;
+  for (const std::filesystem::path& plugin : plugin_files()) files.add(plugin, "a plugin");
+  if (document.input) {
+    const bool is_onnx = document.format->dialect == "onnx";
+    for (const FileStamp& part : document.input->parts()) {
+      files.add(part.path, is_onnx ? "the input's weights" : "a part of the input");
+    }
+  }
+  return files;
+}
+
+void api::write(const Model& model, const std::filesystem::path& path, std::string_view format,
+                const std::filesystem::path& report) {
+  const Document& document = Access::document(model);
+  const Format* chosen = format.empty() ? format_of(path) : &format_named(format);
+  if (chosen == nullptr) chosen = document.format;
+  check_writable(*chosen, *document.graph, path.string());
   Output output = Output::to_file(path);
-  chosen->write(*document_->graph, output);
-  output.commit();
+  output.protect(files_needed(model));
+  output.reserve(report, "the report");
+  const FaultGuard guard;
+  written(document, *chosen, std::move(output)).commit();
+}
+
+void api::verify_input(const Model& model) {
+  if (const auto& input = Access::document(model).input) input->verify();
+}
+
+std::string api::trace_line(const Graph& graph, const Event& event) {
+  const std::string place =
+      fmt::format("{} at {} ({})", event.rule, graph.label(event.root), graph.op(event.root).str());
+  return event.skip_reason.empty() ? "applied " + place
+                                   : fmt::format("skipped {}: {}", place, event.skip_reason);
+}
+
+Model::Model(std::unique_ptr<api::Document> document) : document_(std::move(document)) {}
+Model::Model(Model&& other) noexcept = default;
+Model& Model::operator=(Model&& other) noexcept = default;
+Model::~Model() = default;
+
+Model Model::read(const std::filesystem::path& path, const ModelOptions& options) {
+  const Format& format = api::input_format(path, options.format);
+  const auto input = Input::open(api::file_to_read(path));
+  refuse_empty(*input);
+  return read_model(input, format, options);
+}
+
+Model Model::from_bytes(std::string bytes, const ModelOptions& options) {
+  const Format& format = api::format_named(options.format);
+  return read_model(Input::from_memory("<model>", std::move(bytes)), format, options);
+}
+
+Report Model::apply(const Rules& rules, const ApplyOptions& options) {
+  const std::vector<api::SharedProgram> programs = api::programs_for(*this, rules);
+  return reading(document_->input, [&] { return run_each(programs, *document_->graph, options); });
+}
+
+std::vector<Match> Model::find(const std::string& pattern, const std::string& where) {
+  const Program& program = api::pattern_for(*this, pattern, where);
+  return reading(document_->input, [&] { return matches_of(program, *document_->graph); });
+}
+
+void Model::write(const std::filesystem::path& path, std::string_view format) const {
+  api::write(*this, path, format, {});
 }
 
 std::string Model::to_bytes(std::string_view format) const {
   const Format& chosen = format.empty() ? *document_->format : api::format_named(format);
   check_writable(chosen, *document_->graph, "the model");
-  Output output = Output::to_memory();
-  chosen.write(*document_->graph, output);
-  return output.take_bytes();
+  return written(*document_, chosen, Output::to_memory()).take_bytes();
 }
 
 }  // namespace regraft

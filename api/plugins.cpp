@@ -1,7 +1,9 @@
 #include <fmt/core.h>
 
 #include <boost/dll/shared_library.hpp>
-#include <set>
+#include <deque>
+#include <map>
+#include <mutex>
 
 #include "api/library.h"
 #include "regraft/plugin.h"
@@ -11,6 +13,9 @@ namespace regraft {
 namespace {
 
 using boost::dll::shared_library;
+
+std::mutex mutex;
+std::map<shared_library::native_handle_t, std::filesystem::path> registered;
 
 void register_plugin(const shared_library& plugin) {
   // These are the names that REGRAFT_PLUGIN defines.
@@ -24,21 +29,32 @@ void register_plugin(const shared_library& plugin) {
         "it was built for plugin interface version {}, but this Regraft has version {}; rebuild it",
         found, kPluginInterfaceVersion));
   }
-  plugin.get<void(Registry&)>(kRegister)(api::builtins());
+  // Other threads go on with the builtins that they have, and a plugin that fails adds none.
+  auto extended = std::make_unique<Registry>(api::builtins());
+  plugin.get<void(Registry&)>(kRegister)(*extended);
+  api::publish_builtins(std::move(extended));
 }
 
 }  // namespace
 
+std::vector<std::filesystem::path> api::plugin_files() {
+  const std::scoped_lock lock(mutex);
+  std::vector<std::filesystem::path> files;
+  files.reserve(registered.size());
+  for (const auto& entry : registered) files.push_back(entry.second);
+  return files;
+}
+
 void load_plugin(const std::filesystem::path& library) {
   // Builtins, their results and their exceptions hold a plugin's code, so none is ever unloaded.
   static auto& opened = *new std::deque<shared_library>;
-  static std::set<shared_library::native_handle_t> registered;
+  const std::scoped_lock lock(mutex);
   try {
     // Lazy binding lets a plugin for another interface load far enough to say so.
     const shared_library& plugin = opened.emplace_back(library, boost::dll::load_mode::rtld_lazy);
     if (registered.contains(plugin.native())) return;
     register_plugin(plugin);
-    registered.insert(plugin.native());
+    registered.emplace(plugin.native(), std::filesystem::absolute(library));
   } catch (const std::exception& error) {
     throw Error(fmt::format("cannot load the plugin {}: {}", library.string(), error.what()));
   }

@@ -13,24 +13,17 @@ namespace {
 
 using Kind = dsl::Source::Kind;
 
-void refuse_unknown_settings(const RuleSets& sets) {
-  std::vector<std::string_view> params;
-  for (const SharedProgram& program : sets.programs) {
-    for (const Param& param : program->params) params.push_back(param.name);
-  }
-  for (const auto& [key, value] : sets.options.settings) {
-    if (std::ranges::count(params, key) > 0) continue;
-    std::string advice = suggest(key, params);
-    if (advice.empty()) {
-      advice = params.empty() ? "; the rules have none"
-                              : fmt::format("; the params are {}", fmt::join(params, ", "));
-    }
-    throw Error(fmt::format("unknown param '{}'{}", key, advice));
-  }
+Rules load_one(dsl::Source source, const Settings& settings) {
+  RuleSets sets;
+  sets.all.push_back(
+      std::make_unique<RuleSet>(std::move(source), dsl::Options{.settings = settings}));
+  refuse_unknown_settings(sets, settings);
+  return Access::rules(std::move(sets));
 }
 
-Rules load_one(dsl::Source source, const Settings& settings) {
-  return Access::rules(load_sets({std::move(source)}, {.settings = settings}));
+const std::shared_ptr<const OpTable>& ops_of(Document& document) {
+  if (!document.ops) document.ops = environment().op_table(document.graph->dialect_name());
+  return document.ops;
 }
 
 }  // namespace
@@ -41,28 +34,63 @@ SharedProgram load_program(const dsl::Source& source, const dsl::Options& option
   return loaded.program;
 }
 
-RuleSets load_sets(std::vector<dsl::Source> sources, dsl::Options options) {
-  RuleSets sets{std::move(sources), std::move(options)};
-  for (const dsl::Source& source : sets.sources) {
-    sets.programs.push_back(load_program(source, sets.options));
+RuleSet::RuleSet(dsl::Source source, dsl::Options options)
+    : source_(std::move(source)), options_(std::move(options)) {
+  options_.snapshot = std::make_shared<dsl::Snapshot>();
+  program_ = load_program(source_, options_);
+  latest_[program_->dialect] = {
+      options_.ops ? options_.ops : environment().op_table(program_->dialect), program_};
+}
+
+SharedProgram RuleSet::program_for(std::string_view dialect,
+                                   const std::shared_ptr<const OpTable>& ops) const {
+  const std::scoped_lock lock(mutex_);
+  Lowered& latest = latest_[std::string(dialect)];
+  if (!latest.program || (latest.base != ops && latest.program->ops != ops)) {
+    // This also refuses rules for another dialect.
+    dsl::Options options = options_;
+    options.dialect = dialect;
+    options.ops = ops;
+    latest = {ops, load_program(source_, options)};
   }
-  refuse_unknown_settings(sets);
-  return sets;
+  return latest.program;
+}
+
+void refuse_unknown_settings(const RuleSets& sets, const Settings& settings) {
+  std::vector<std::string_view> params;
+  for (const auto& set : sets.all) {
+    for (const Param& param : set->program()->params) params.push_back(param.name);
+  }
+  for (const auto& [key, value] : settings) {
+    if (std::ranges::count(params, key) > 0) continue;
+    std::string advice = suggest(key, params);
+    if (advice.empty()) {
+      advice = params.empty() ? "; the rules have none"
+                              : fmt::format("; the params are {}", fmt::join(params, ", "));
+    }
+    throw Error(fmt::format("unknown param '{}'{}", key, advice));
+  }
+}
+
+void protect_rule_files(const RuleSets& sets, ProtectedFiles& files) {
+  for (const auto& set : sets.all) {
+    for (const auto& [path, file] : set->options().snapshot->files) {
+      if (file) files.add(file->identity, "rules");
+    }
+  }
 }
 
 std::vector<SharedProgram> programs_for(Model& model, const Rules& rules) {
   const RuleSets& sets = Access::sets(rules);
   Document& document = Access::document(model);
-  dsl::Options options = sets.options;
-  options.dialect = document.graph->dialect_name();
+  protect_rule_files(sets, document.other_files);
 
-  std::vector<SharedProgram> programs = sets.programs;
-  for (std::size_t i = 0; i < programs.size(); ++i) {
-    // Loading again gives rules for `any` this dialect's ops, and refuses those for another.
-    if (sets.options.dialect != options.dialect && programs[i]->dialect != options.dialect) {
-      programs[i] = load_program(sets.sources[i], options);
-    }
-    document.programs.push_back(programs[i]);
+  std::vector<SharedProgram> programs;
+  programs.reserve(sets.all.size());
+  for (const auto& set : sets.all) {
+    programs.push_back(set->program_for(document.graph->dialect_name(), ops_of(document)));
+    document.programs.push_back(programs.back());
+    document.ops = programs.back()->ops;
   }
   return programs;
 }
@@ -71,20 +99,22 @@ const Program& pattern_for(Model& model, const std::string& pattern, const std::
   Document& document = Access::document(model);
   return *document.programs.emplace_back(load_program(
       {.kind = Kind::Pattern, .name = "<pattern>", .text = pattern, .condition = where},
-      {.dialect = std::string(document.graph->dialect_name())}));
+      {.dialect = std::string(document.graph->dialect_name()), .ops = ops_of(document)}));
 }
 
 Rules load_rules(const std::vector<RuleSource>& sources, const Settings& settings,
                  std::string_view dialect) {
-  std::vector<dsl::Source> converted;
-  converted.reserve(sources.size());
+  RuleSets sets;
+  dsl::Options options{.dialect = std::string(dialect), .settings = settings};
   for (const RuleSource& source : sources) {
-    converted.push_back(source.is_clauses
-                            ? dsl::Source{.kind = Kind::Clauses, .name = "-e", .text = source.text}
-                            : dsl::Source{.name = source.text});
+    sets.all.push_back(std::make_unique<RuleSet>(
+        source.is_clauses ? dsl::Source{.kind = Kind::Clauses, .name = "-e", .text = source.text}
+                          : dsl::Source{.name = source.text},
+        options));
+    options.ops = sets.all.back()->program()->ops;
   }
-  return Access::rules(
-      load_sets(std::move(converted), {.dialect = std::string(dialect), .settings = settings}));
+  refuse_unknown_settings(sets, settings);
+  return Access::rules(std::move(sets));
 }
 
 Findings check(const std::string& rules, std::string_view format) {

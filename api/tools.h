@@ -3,6 +3,7 @@
 
 #include <cstddef>
 #include <filesystem>
+#include <functional>
 #include <memory>
 #include <string>
 #include <string_view>
@@ -30,6 +31,21 @@ struct Route {
 /// way from a file whose name gives one to standard output, it converts.
 Route route(const std::filesystem::path& input, const std::filesystem::path& output,
             std::string_view format);
+
+/// As `Model::write`, but refuses to touch the file `report`, if that is not empty.
+void write(const Model& model, const std::filesystem::path& path, std::string_view format,
+           const std::filesystem::path& report);
+
+/// Throws `Error` if writing `path` would replace the model's file, its weights, one of the rules'
+/// files or a plugin.
+void refuse_overwrite(const std::filesystem::path& path, const Model& model,
+                      const Rules* rules = nullptr);
+
+/// Runs a command, within which a mapped file that is cut off gives zeros and not SIGBUS. So what
+/// the tools below make of a model counts only after `verify_input`.
+int run_guarded(const std::function<int()>& command);
+/// Throws `Error` if a mapped file of the model has changed.
+void verify_input(const Model& model);
 
 /// A file that is opened early, so that trouble shows before any work, and appears when complete.
 class TextFile {

@@ -80,25 +80,18 @@ void print_summary(const Report& report, bool dry_run) {
   std::fwrite(text.data(), 1, text.size(), stderr);
 }
 
-bool is_same_file(const fs::path& a, const fs::path& b) {
-  std::error_code ignored;
-  const auto resolved = [&](const fs::path& path) {
-    return fs::weakly_canonical(fs::absolute(path, ignored), ignored);
-  };
-  return !b.empty() && resolved(a) == resolved(b) && !fs::is_other(a, ignored);
-}
+bool is_standard_output(std::string_view path) { return path == "-" || path == "/dev/stdout"; }
 
-/// The report must not take the place of anything else that the command names.
-void check_report_path(const Arguments& arguments) {
-  std::vector<std::string> others = {arguments.output};
-  if (arguments.input != "-") others.push_back(arguments.input);
-  for (const api::RuleSource& source : arguments.rules) {
-    if (!source.is_clauses) others.push_back(source.text);
-  }
-  for (const std::string& other : others) {
-    if (is_same_file(arguments.report, other)) {
-      throw Error(fmt::format("the report would overwrite {}; give it another name", other));
-    }
+/// The report must not take the place of anything that the command reads, nor of its output.
+void check_report(const Arguments& arguments, const Model& model, const Rules& rules) {
+  api::refuse_overwrite(arguments.report, model, &rules);
+  std::error_code ignored;
+  const bool is_output = is_standard_output(arguments.report)
+                             ? is_standard_output(arguments.output) && !arguments.dry_run
+                             : fs::equivalent(arguments.report, arguments.output, ignored);
+  if (is_output) {
+    throw Error(
+        fmt::format("the report would overwrite {}; give it another name", arguments.output));
   }
 }
 
@@ -111,18 +104,19 @@ Status apply(const Arguments& arguments) {
   const api::Route route = api::route(arguments.input, arguments.output, arguments.model.format);
   const Rules rules = api::load_rules(arguments.rules, arguments.settings, route.dialect);
   std::optional<api::TextFile> report_file;
-  if (!arguments.report.empty()) {
-    check_report_path(arguments);
-    report_file.emplace(arguments.report);
-  }
+  if (!arguments.report.empty()) report_file.emplace(arguments.report);
 
   Stopwatch stopwatch;
   api::Seconds seconds;
   Model& model = read_model(arguments.input, {route.input_format, arguments.model.keep});
+  if (report_file) check_report(arguments, model, rules);
   seconds.read = stopwatch.lap();
   const Report report = rewrite(model, rules, arguments.trace);
   seconds.rewrite = stopwatch.lap();
-  if (!arguments.dry_run) model.write(arguments.output, route.output_format);
+  if (!arguments.dry_run) {
+    api::write(model, arguments.output, route.output_format,
+               is_standard_output(arguments.report) ? "" : arguments.report);
+  }
   seconds.write = stopwatch.lap();
 
   if (report_file) report_file->commit(api::to_json(report, seconds) + '\n');

@@ -3,11 +3,19 @@
 #include <fmt/core.h>
 
 #include <cstdio>
+#include <deque>
 
 namespace regraft::cli {
 namespace {
 
+/// None is ever destroyed.
+std::deque<Model>& models_read() {
+  static auto& models = *new std::deque<Model>;
+  return models;
+}
+
 Status print(const api::Answer& answer) {
+  verify_inputs();
   std::fwrite(answer.text.data(), 1, answer.text.size(), stdout);
   return answer.positive ? kSuccess : kNegative;
 }
@@ -20,7 +28,11 @@ Rules rules_for_input(const Arguments& arguments) {
 }  // namespace
 
 Model& read_model(const std::string& path, const ModelOptions& options) {
-  return *new Model(Model::read(path, options));
+  return models_read().emplace_back(Model::read(path, options));
+}
+
+void verify_inputs() {
+  for (const Model& model : models_read()) api::verify_input(model);
 }
 
 Status find(const Arguments& arguments) {

@@ -51,5 +51,7 @@ Status verify(char** arguments);
 
 /// Reads a model that is never destroyed.
 Model& read_model(const std::string& path, const ModelOptions& options);
+/// Throws `Error` if the file of a model that was read has changed under it.
+void verify_inputs();
 
 }  // namespace regraft::cli

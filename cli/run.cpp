@@ -174,6 +174,18 @@ void add_plugins(CLI::App& app, std::vector<std::string>& plugins) {
                [&](const std::string& library) { plugins.push_back(library); });
 }
 
+/// An input that changes can cause any error, and is the one to report.
+Status run_command(const Command& command, const Arguments& arguments) {
+  return static_cast<Status>(api::run_guarded([&]() -> int {
+    try {
+      return command.run(arguments);
+    } catch (const std::exception&) {
+      verify_inputs();
+      throw;
+    }
+  }));
+}
+
 Status dispatch(int argc, char** argv) {
   // Its arguments are the Python package's to parse.
   if (argc > 1 && std::string_view(argv[1]) == "verify") return verify(argv + 2);
@@ -210,7 +222,7 @@ Status dispatch(int argc, char** argv) {
 
   for (const std::string& library : plugins) load_plugin(library);
   for (const Command& command : kCommands) {
-    if (app.got_subcommand(command.name)) return command.run(arguments);
+    if (app.got_subcommand(command.name)) return run_command(command, arguments);
   }
   fmt::print(stderr, "{}", app.help());
   return kFailure;

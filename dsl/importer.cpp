@@ -31,7 +31,8 @@ struct Origin {
   std::string name;
   /// The same for every way to name the file.
   std::string identity;
-  std::optional<std::string_view> shipped_text;
+  std::string_view text;
+  bool is_shipped = false;
 };
 
 /// Without a byte-order mark, and with plain line ends.
@@ -64,6 +65,14 @@ std::string read_file(const std::string& path) {
   return text;
 }
 
+std::optional<Snapshot::File> look_on_disk(const std::string& path, bool imported) {
+  std::error_code ignored;
+  const fs::file_status status = fs::status(path, ignored);
+  // The command line may name a pipe, but an import must not wait on one.
+  if (!fs::is_regular_file(status) && (imported || !fs::is_fifo(status))) return std::nullopt;
+  return Snapshot::File{fs::canonical(path, ignored).string(), read_file(path)};
+}
+
 /// A file that holds one rule with these clauses.
 SyntaxFile single_rule(std::string name, Syntax block) {
   const Span span = block.span;
@@ -77,8 +86,9 @@ SyntaxFile single_rule(std::string name, Syntax block) {
 
 class Importer {
  public:
-  Importer(const Environment& environment, std::deque<SourceFile>& files, Diagnostics& diagnostics)
-      : environment_(environment), files_(files), diagnostics_(diagnostics) {}
+  Importer(const Environment& environment, Snapshot& snapshot, std::deque<SourceFile>& files,
+           Diagnostics& diagnostics)
+      : environment_(environment), snapshot_(snapshot), files_(files), diagnostics_(diagnostics) {}
 
   std::vector<std::unique_ptr<Module>> run(const Source& source) && {
     if (source.kind == Source::Kind::Named) {
@@ -127,22 +137,23 @@ class Importer {
   std::optional<Origin> find_shipped(const std::string& name) const {
     const std::string path = name.ends_with(kExtension) ? name : name + std::string(kExtension);
     for (const auto& [shipped, text] : environment_.shipped) {
-      if (shipped == path) return Origin{path, "shipped " + path, text};
+      if (shipped == path) return Origin{path, "shipped " + path, text, true};
     }
     return std::nullopt;
   }
 
-  static std::optional<Origin> find_on_disk(const std::string& path, bool imported) {
-    std::error_code ignored;
-    const fs::file_status status = fs::status(path, ignored);
-    // The command line may name a pipe, but an import must not wait on one.
-    if (!fs::is_regular_file(status) && (imported || !fs::is_fifo(status))) return std::nullopt;
-    return Origin{path, fs::canonical(path, ignored).string()};
+  std::optional<Origin> find_on_disk(const std::string& path, bool imported) const {
+    auto found = snapshot_.files.find(path);
+    if (found == snapshot_.files.end()) {
+      found = snapshot_.files.emplace(path, look_on_disk(path, imported)).first;
+    }
+    if (!found->second) return std::nullopt;
+    return Origin{path, found->second->identity, found->second->text};
   }
 
   Origin find(const std::string& name, const Origin* importer) const {
     const std::string path = importer != nullptr ? path_beside(importer->name, name) : name;
-    std::optional<Origin> found = importer != nullptr && importer->shipped_text
+    std::optional<Origin> found = importer != nullptr && importer->is_shipped
                                       ? find_shipped(path)
                                       : find_on_disk(path, importer != nullptr);
     if (!found) found = find_shipped(name);
@@ -167,9 +178,7 @@ class Importer {
       if (depth_ > limits::kNesting) {
         throw Error(fmt::format("imports are nested more than {} deep", limits::kNesting));
       }
-      const SourceFile& file =
-          add_file(origin.name, origin.shipped_text ? std::string(*origin.shipped_text)
-                                                    : read_file(origin.name));
+      const SourceFile& file = add_file(origin.name, std::string(origin.text));
       const Module*& module = opened_[origin.identity];
       module = link(
           parse_file(file, boost::iends_with(name, ".yaml") || boost::iends_with(name, ".yml")),
@@ -195,6 +204,7 @@ class Importer {
   }
 
   const Environment& environment_;
+  Snapshot& snapshot_;
   std::deque<SourceFile>& files_;
   Diagnostics& diagnostics_;
   std::vector<std::unique_ptr<Module>> modules_;
@@ -207,9 +217,9 @@ class Importer {
 
 std::vector<std::unique_ptr<Module>> read_modules(const Source& source,
                                                   const Environment& environment,
-                                                  std::deque<SourceFile>& files,
+                                                  Snapshot& snapshot, std::deque<SourceFile>& files,
                                                   Diagnostics& diagnostics) {
-  return Importer(environment, files, diagnostics).run(source);
+  return Importer(environment, snapshot, files, diagnostics).run(source);
 }
 
 std::string path_beside(const std::string& file, const std::string& relative) {

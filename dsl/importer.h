@@ -15,7 +15,7 @@ namespace regraft::dsl {
 /// cannot be read. Their texts are added to `files`.
 std::vector<std::unique_ptr<Module>> read_modules(const Source& source,
                                                   const Environment& environment,
-                                                  std::deque<SourceFile>& files,
+                                                  Snapshot& snapshot, std::deque<SourceFile>& files,
                                                   Diagnostics& diagnostics);
 
 /// The path that `relative` means in a rule file called `file`.

@@ -6,6 +6,7 @@
 #include <boost/range/adaptor/reversed.hpp>
 #include <unordered_map>
 
+#include "dsl/check/fact_names.h"
 #include "dsl/check/warnings.h"
 #include "dsl/importer.h"
 #include "dsl/lower/expressions.h"
@@ -53,7 +54,9 @@ class Loader {
 
   Loaded load(const Source& source) && {
     program_->name = source.name;
-    modules_ = read_modules(source, environment_, program_->files, diagnostics());
+    Snapshot unshared;
+    modules_ = read_modules(source, environment_, options_.snapshot ? *options_.snapshot : unshared,
+                            program_->files, diagnostics());
     if (!modules_.empty()) lower(options_.thorough && source.kind != Source::Kind::Pattern);
     Loaded loaded{.errors = diagnostics().errors()};
     if (options_.thorough) loaded.warnings = diagnostics().warnings();
@@ -125,20 +128,27 @@ class Loader {
         if (!declaration.syntax.is(Kind::Op)) continue;
         const Syntax& name = declaration.name();
         if (!names_op(name)) context.error(name, "an op's name starts with a capital");
+        check_facts(context, declaration.syntax);
         std::vector<OpDeclaration>& alike = by_name[name.text];
         if (alike.empty()) names.emplace_back(name.text);
         alike.push_back({context, &declaration.syntax});
       }
     }
-    const auto base =
-        program_->dialect == kAnyDialect ? nullptr : environment_.op_table(program_->dialect);
+    auto base = options_.ops;
+    if (!base && program_->dialect != kAnyDialect) base = environment_.op_table(program_->dialect);
     auto table = std::make_shared<OpTable>(base);
     for (const std::string_view name : names) {
       const auto inherited = base ? base->versions(Symbol(name)) : std::span<const OpInfo>();
       for (OpInfo& op : lower_op(by_name[name], inherited)) table->declare(std::move(op));
     }
     workspace_.has_dialect = base != nullptr;
-    program_->ops = workspace_.ops = std::move(table);
+    program_->ops = workspace_.ops = names.empty() && base ? base : table;
+  }
+
+  void check_facts(const Context& context, const Syntax& op) {
+    if (std::ranges::count(op.children, Kind::Fact, &Syntax::kind) == 0) return;
+    if (!fact_names_) fact_names_.emplace(environment_.shipped);
+    fact_names_->check(context, op);
   }
 
   void lower_module(Module& module, bool warn) {
@@ -165,6 +175,8 @@ class Loader {
   const Options& options_;
   std::shared_ptr<Program> program_ = std::make_shared<Program>();
   Workspace workspace_;
+  /// Not gathered unless a file states a fact.
+  std::optional<FactNames> fact_names_;
   std::vector<std::unique_ptr<Module>> modules_;
   /// The source's own rules that have no errors, and so are worth a warning.
   std::vector<const Rule*> sound_rules_;

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <functional>
+#include <map>
 #include <memory>
 #include <optional>
 #include <string>
@@ -44,6 +45,19 @@ struct Source {
   std::string condition;
 };
 
+/// What loading has found on disk, so that loading again gives the same rules wherever the process
+/// has moved and whatever has become of the files.
+struct Snapshot {
+  struct File {
+    /// Absolute, with its links resolved.
+    std::string identity;
+    std::string text;
+  };
+
+  /// By the path that was tried. Absent if there was no file.
+  std::map<std::string, std::optional<File>> files;
+};
+
 struct Options {
   /// The dialect of the graph at hand, if there is one. Text without a `dialect` and files for
   /// `any` take it; a file for another is an error.
@@ -54,6 +68,10 @@ struct Options {
   Attributes overrides;
   /// Whether to lower tests and look for warnings, which applying rules does not need.
   bool thorough = false;
+  /// Stands for the dialect's table if not null: that, and the ops that earlier rules declared.
+  std::shared_ptr<const OpTable> ops;
+  /// If not null, files are taken from here, and those that it lacks are added.
+  std::shared_ptr<Snapshot> snapshot;
 };
 
 struct Loaded {

@@ -2,6 +2,7 @@
 
 #include <fcntl.h>
 #include <fmt/core.h>
+#include <sys/file.h>
 #include <unistd.h>
 
 #include <algorithm>
@@ -12,7 +13,9 @@
 #include <utility>
 #include <vector>
 
+#include "formats/folder_update.h"
 #include "formats/paths.h"
+#include "formats/protected_files.h"
 #include "formats/staged_file.h"
 #include "regraft/error.h"
 
@@ -23,17 +26,15 @@ namespace fs = std::filesystem;
 
 constexpr std::size_t kBufferBytes = std::size_t{256} << 10U;
 
-/// The absolute path with its links followed, as far as it exists.
-fs::path resolve(const fs::path& path) {
+fs::path resolve_output(const fs::path& path) {
   std::error_code error;
-  fs::path resolved = fs::absolute(path, error);
-  if (!error) resolved = fs::weakly_canonical(resolved, error);
+  fs::path resolved = resolve(path, error);
   if (error) throw Error(fmt::format("cannot write {}: {}", path.string(), error.message()));
-  return resolved.has_filename() ? resolved : resolved.parent_path();
+  return resolved;
 }
 
 fs::path resolved_folder(const fs::path& path) {
-  return resolve(path.has_parent_path() ? path.parent_path() : ".");
+  return resolve_output(path.has_parent_path() ? path.parent_path() : ".");
 }
 
 /// Puts off interrupts, so that files which belong together are renamed together.
@@ -61,6 +62,7 @@ class Output::State {
   State& operator=(const State&) = delete;
   ~State() {
     if (descriptor_ >= 0 && !file_) ::close(descriptor_);
+    if (lock_ >= 0) ::close(lock_);
   }
 
   void open_standard_output() {
@@ -79,14 +81,45 @@ class Output::State {
       if (descriptor_ < 0) fail_to_write(name_);
       return;
     }
-    target_ = resolve(path);
+    target_ = resolve_output(path);
     // Renaming would get past a file's write protection.
     if (::access(target_.c_str(), W_OK) != 0 && errno != ENOENT) fail_to_write(name_);
     stage(fs::is_directory(target_, ignored) ? target_ : target_.parent_path());
   }
 
   const fs::path& path() const { return path_; }
+  const fs::path& target() const { return target_; }
   std::string take_bytes() { return std::exchange(buffer_, {}); }
+
+  void keep_to_its_folder() {
+    if (!file_) return;
+    const fs::path folder = resolved_folder(path_);
+    std::error_code ignored;
+    if (folder == target_.parent_path() || fs::is_directory(target_, ignored)) return;
+    target_ = folder / path_.filename();
+    if (lock_ >= 0) ::close(std::exchange(lock_, -1));
+    stage(folder);
+  }
+
+  void protect(const ProtectedFiles& files) {
+    protected_.add(files);
+    if (file_) protected_.check(path_);
+  }
+
+  void reserve(const fs::path& path, std::string_view role) {
+    reserved_.add(path, role);
+    if (file_) claim(path_);
+  }
+
+  void claim(const fs::path& path) const { reserved_.check(path); }
+
+  void lock() {
+    if (!file_ || lock_ >= 0) return;
+    // Locking the folder itself leaves no file behind. NFS refuses, and there nothing waits.
+    lock_ = ::open(target_.parent_path().c_str(), O_RDONLY | O_DIRECTORY | O_CLOEXEC);
+    while (lock_ >= 0 && ::flock(lock_, LOCK_EX) != 0 && errno == EINTR) {
+    }
+  }
 
   void write(std::string_view bytes) {
     if (descriptor_ >= 0 && buffer_.size() + bytes.size() > kBufferBytes) {
@@ -135,6 +168,8 @@ class Output::State {
     if (const auto found = companions_.find(target); found != companions_.end()) {
       return found->second;
     }
+    protected_.check(path);
+    claim(path);
 
     auto state = std::make_unique<State>();
     state->path_ = path;
@@ -144,19 +179,34 @@ class Output::State {
     while (!fs::exists(folder, ignored) && folder.has_relative_path())
       folder = folder.parent_path();
     state->stage(folder);
+    state->file_->mark_as_companion();
+    if (first_companion_ == nullptr) first_companion_ = state.get();
     return companions_.emplace(target, Output(std::move(state))).first->second;
   }
 
-  void retire(const fs::path& path) { retired_.push_back(path); }
+  void remove(const fs::path& path) {
+    claim(path);
+    const fs::path folder = resolved_folder(path);
+    std::error_code ignored;
+    const fs::file_status status = fs::symlink_status(path, ignored);
+    if (!fs::exists(status) || fs::is_directory(status)) return;
+    if (::access(folder.c_str(), W_OK) != 0) fail_to_write(path.string());
+    removals_.push_back(folder / path.filename());
+  }
+
+  void replace_at_once() { is_at_once_ = true; }
+  void after_commit(std::function<void()> action) { after_commit_ = std::move(action); }
 
   void commit() {
     if (descriptor_ < 0) return;
     if (!file_) return flush();
 
+    State* const principal = is_folder_ ? first_companion_ : this;
     std::vector<State*> files;
     files.reserve(companions_.size() + 1);
     for (const auto& entry : companions_) files.push_back(entry.second.state_.get());
-    if (!is_folder_) files.push_back(this);
+    std::erase(files, principal);
+    files.push_back(principal);
 
     for (State* state : files) {
       std::error_code ignored;
@@ -164,18 +214,29 @@ class Output::State {
         throw Error(fmt::format("cannot write {}: it is a folder", state->name_));
       }
       state->flush();
+      // Weights must be no more open than their model.
+      if (!state->file_->imitate(state->target_)) state->file_->imitate(principal->target_);
     }
-    const DeferredSignals deferred;
-    for (State* state : files) state->file_->seal();
-    for (State* state : files) state->file_->publish();
+    publish(files);
     descriptor_ = -1;
-    // The output is whole by now, so a file that will not go is no reason to report a failure.
-    for (const fs::path& path : retired_) ::unlink(path.c_str());
+    if (after_commit_) after_commit_();
   }
 
  private:
-  void stage(const fs::path& folder) {
-    descriptor_ = file_.emplace(name_, target_, folder).descriptor();
+  void stage(const fs::path& folder) { descriptor_ = file_.emplace(name_, folder).descriptor(); }
+
+  void publish(const std::vector<State*>& files) const try {
+    const DeferredSignals deferred;
+    FolderUpdate update{is_folder_ ? target_ : target_.parent_path(), removals_};
+    for (State* state : files) update.moves.push_back({state->file_->seal(), state->target_});
+    const bool is_one_step = removals_.empty() && files.size() == 1;
+    if (is_folder_ && !is_one_step && (is_at_once_ || !fs::exists(target_))) {
+      update.apply_at_once();
+    } else {
+      update.apply();
+    }
+  } catch (const fs::filesystem_error& error) {
+    throw Error(fmt::format("cannot write {}: {}", name_, error.code().message()));
   }
 
   void flush() {
@@ -203,8 +264,14 @@ class Output::State {
   int descriptor_ = -1;
   std::string buffer_;
   std::map<fs::path, Output> companions_;
-  std::vector<fs::path> retired_;
+  State* first_companion_ = nullptr;
+  std::vector<fs::path> removals_;
+  ProtectedFiles protected_;
+  ProtectedFiles reserved_;
+  std::function<void()> after_commit_;
+  int lock_ = -1;
   bool is_folder_ = false;
+  bool is_at_once_ = false;
 };
 
 Output::Output(std::unique_ptr<State> state) : state_(std::move(state)) {}
@@ -225,10 +292,18 @@ Output Output::to_file(const fs::path& path) {
 Output Output::to_memory() { return Output(std::make_unique<State>()); }
 
 const fs::path& Output::path() const { return state_->path(); }
+const fs::path& Output::target() const { return state_->target(); }
+void Output::keep_to_its_folder() { state_->keep_to_its_folder(); }
+void Output::protect(const ProtectedFiles& files) { state_->protect(files); }
+void Output::reserve(const fs::path& path, std::string_view role) { state_->reserve(path, role); }
+void Output::claim(const fs::path& path) const { state_->claim(path); }
+void Output::lock() { state_->lock(); }
 void Output::write(std::string_view bytes) { state_->write(bytes); }
 void Output::copy(const Input& input, std::string_view part) { state_->copy(input, part); }
 Output& Output::companion(const fs::path& path) { return state_->companion(path); }
-void Output::retire(const fs::path& path) { state_->retire(path); }
+void Output::remove(const fs::path& path) { state_->remove(path); }
+void Output::replace_at_once() { state_->replace_at_once(); }
+void Output::after_commit(std::function<void()> action) { state_->after_commit(std::move(action)); }
 void Output::commit() { state_->commit(); }
 std::string Output::take_bytes() { return state_->take_bytes(); }
 

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <filesystem>
+#include <functional>
 #include <memory>
 #include <string>
 #include <string_view>
@@ -8,6 +9,8 @@
 #include "formats/input.h"
 
 namespace regraft {
+
+class ProtectedFiles;
 
 /// Where a writer puts bytes. Nothing appears under the final name until `commit`, and an output
 /// that is destroyed or interrupted before then leaves nothing behind.
@@ -23,6 +26,21 @@ class Output {
 
   /// The final name; empty for memory and standard output.
   const std::filesystem::path& path() const;
+  /// What the commit replaces: `path` with its links followed. Empty for memory and streams.
+  const std::filesystem::path& target() const;
+  /// If `path` is a link into another folder, makes the link itself the target. A file that finds
+  /// its companions by relative names cannot be right in two folders.
+  void keep_to_its_folder();
+
+  /// Refuses to replace any of these, now or with a later companion.
+  void protect(const ProtectedFiles& files);
+  /// Refuses to replace or to remove a file that the run will write next.
+  void reserve(const std::filesystem::path& path, std::string_view role);
+  /// Throws if a file, which belongs to the old output or to the new, is reserved.
+  void claim(const std::filesystem::path& path) const;
+  /// Waits until no other output in the target's folder is locked, and keeps them waiting until
+  /// this one is destroyed. For a writer that goes by what it finds there.
+  void lock();
 
   /// Buffered, so small pieces are cheap.
   void write(std::string_view bytes);
@@ -32,10 +50,14 @@ class Output {
   /// Another file that belongs with this one, such as a model's weights. Missing folders are made.
   /// It is committed with this output, and before it, and must lie in this output's folder or
   /// below. An output whose companions lie under its own path is a folder, and has no bytes of its
-  /// own.
+  /// own: its first companion stands for it, and is committed last.
   Output& companion(const std::filesystem::path& path);
-  /// A companion of the file that this output replaces, to be removed once it is replaced.
-  void retire(const std::filesystem::path& path);
+  /// Has the commit remove a file, if there is one, before it renames any.
+  void remove(const std::filesystem::path& path);
+  /// Has the commit change a folder that exists in one step, at the cost of walking all of it.
+  void replace_at_once();
+  /// `action` must not throw.
+  void after_commit(std::function<void()> action);
 
   void commit();
   /// What was written to memory.

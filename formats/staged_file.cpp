@@ -3,6 +3,7 @@
 #include <fcntl.h>
 #include <fmt/core.h>
 #include <sys/stat.h>
+#include <sys/xattr.h>
 #include <unistd.h>
 
 #include <cerrno>
@@ -18,20 +19,30 @@ namespace {
 namespace fs = std::filesystem;
 
 constexpr mode_t kNewFileMode = 0666;  // Less the umask.
+constexpr std::string_view kTemporaryPrefix = ".regraft-";
+constexpr const char* kCompanionMark = "user.regraft.companion";
+
+}  // namespace
 
 fs::path temporary_name(const fs::path& folder) {
   std::random_device random;
-  return folder / fmt::format(".regraft-{:08x}{:08x}", random(), random());
+  return folder / fmt::format("{}{:08x}{:08x}", kTemporaryPrefix, random(), random());
 }
 
-}  // namespace
+bool is_temporary(const fs::path& path) {
+  return path.filename().native().starts_with(kTemporaryPrefix);
+}
+
+bool was_companion(const fs::path& path) {
+  return ::lgetxattr(path.c_str(), kCompanionMark, nullptr, 0) >= 0 || errno == ENOTSUP;
+}
 
 void fail_to_write(std::string_view name) {
   throw Error(fmt::format("cannot write {}: {}", name, std::generic_category().message(errno)));
 }
 
-StagedFile::StagedFile(std::string name, fs::path target, fs::path folder)
-    : name_(std::move(name)), target_(std::move(target)), folder_(std::move(folder)) {
+StagedFile::StagedFile(std::string name, fs::path folder)
+    : name_(std::move(name)), folder_(std::move(folder)) {
   descriptor_ = ::open(folder_.c_str(), O_TMPFILE | O_WRONLY | O_CLOEXEC, kNewFileMode);
   if (descriptor_ < 0 && errno == EOPNOTSUPP) {
     // NFS has no nameless files. There, a process that is killed leaves this one behind.
@@ -46,13 +57,20 @@ StagedFile::~StagedFile() {
   if (!temporary_.empty()) ::unlink(temporary_.c_str());
 }
 
-void StagedFile::seal() {
+void StagedFile::mark_as_companion() const { ::fsetxattr(descriptor_, kCompanionMark, "1", 1, 0); }
+
+bool StagedFile::imitate(const fs::path& other) const {
   struct stat old {};
-  if (::lstat(target_.c_str(), &old) == 0 && S_ISREG(old.st_mode)) {
-    // Only root may give a file away; anyone else becomes its owner, as with an editor.
-    [[maybe_unused]] const int refused = ::fchown(descriptor_, old.st_uid, old.st_gid);
-    if (::fchmod(descriptor_, old.st_mode & ACCESSPERMS) != 0) fail_to_write(name_);
+  if (::stat(other.c_str(), &old) != 0 || !S_ISREG(old.st_mode)) return false;
+  // Only root may give a file away; anyone else becomes its owner, as with an editor.
+  if (::fchown(descriptor_, old.st_uid, old.st_gid) != 0) {
+    [[maybe_unused]] const int refused = ::fchown(descriptor_, -1, old.st_gid);
   }
+  if (::fchmod(descriptor_, old.st_mode & ACCESSPERMS) != 0) fail_to_write(name_);
+  return true;
+}
+
+const fs::path& StagedFile::seal() {
   if (temporary_.empty()) {
     const std::string self = fmt::format("/proc/self/fd/{}", descriptor_);
     temporary_ = temporary_name(folder_);
@@ -61,14 +79,7 @@ void StagedFile::seal() {
     }
   }
   if (::close(std::exchange(descriptor_, -1)) != 0) fail_to_write(name_);
-}
-
-void StagedFile::publish() {
-  std::error_code error;
-  fs::create_directories(target_.parent_path(), error);
-  if (!error) fs::rename(temporary_, target_, error);
-  if (error) throw Error(fmt::format("cannot write {}: {}", name_, error.message()));
-  temporary_.clear();
+  return temporary_;
 }
 
 }  // namespace regraft

@@ -141,7 +141,14 @@ Answer diff(const Model& before, const Model& after, const std::filesystem::path
                             old_graph.dialect_name(), new_graph.dialect_name()));
   }
   const Changes changes = changes_between(old_graph, new_graph);
-  if (!picture.empty()) write_picture(Overlay(old_graph, new_graph, changes).picture(), picture);
+  if (!picture.empty()) {
+    const Picture overlay = Overlay(old_graph, new_graph, changes).picture();
+    for (const Model* model : {&before, &after}) {
+      refuse_overwrite(picture, *model);
+      verify_input(*model);
+    }
+    write_picture(overlay, picture);
+  }
 
   std::string text;
   if (opset_of(old_graph) != opset_of(new_graph)) {

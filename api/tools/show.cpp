@@ -156,6 +156,8 @@ void draw(const Model& model, const Focus& focus, const std::filesystem::path& p
                                Picture::Tone::Plain, edge.label});
     }
   }
+  refuse_overwrite(picture, model);
+  verify_input(model);
   write_picture(result, picture);
 }
 

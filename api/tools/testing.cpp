@@ -30,7 +30,15 @@ std::string listed(const Graph& graph) { return Listing(graph, Listing::Style::A
 /// Writes graphs for `--emit`, under names that are safe and distinct.
 class Emitter {
  public:
-  explicit Emitter(fs::path folder) : folder_(std::move(folder)) {
+  Emitter(fs::path folder, const RuleSets& sets) : folder_(std::move(folder)) {
+    protect_rule_files(sets, files_read_);
+    for (const auto& set : sets.all) {
+      for (const Test& test : set->program()->tests) {
+        for (const TestGraph* side : {&test.given, &test.expected}) {
+          if (side->kind == Side::File) files_read_.add(side->text, "a test's graph");
+        }
+      }
+    }
     std::error_code error;
     if (!folder_.empty()) fs::create_directories(folder_, error);
     if (error) throw Error(fmt::format("cannot make {}: {}", folder_.string(), error.message()));
@@ -57,11 +65,13 @@ class Emitter {
   void write(const Model& model, std::string_view moment) const {
     if (folder_.empty()) return;
     const Format& format = usual_format(Access::graph(model).dialect_name());
+    Access::document(model).other_files = files_read_;
     model.write(folder_ / fmt::format("{}.{}{}", stem_, moment, format.extensions.front()));
   }
 
  private:
   fs::path folder_;
+  ProtectedFiles files_read_;
   std::string stem_;
   std::set<std::string> taken_;
 };
@@ -69,11 +79,10 @@ class Emitter {
 /// The tests of one rule file.
 class Suite {
  public:
-  Suite(const dsl::Source& source, SharedProgram program, dsl::Options loading,
-        const ModelOptions& reading)
-      : source_(source),
-        program_(std::move(program)),
-        loading_(std::move(loading)),
+  Suite(const RuleSet& set, const ModelOptions& reading)
+      : source_(set.source()),
+        program_(set.program()),
+        loading_(set.options()),
         keep_(reading.keep) {
     if (program_->dialect != "any") {
       loading_.dialect = program_->dialect;
@@ -238,17 +247,18 @@ class Suite {
 }  // namespace
 
 Answer run_tests(const std::vector<std::string>& rules, const TestOptions& options) {
-  std::vector<dsl::Source> sources;
-  sources.reserve(rules.size());
-  for (const std::string& name : rules) sources.push_back({.name = name});
   dsl::Options loading{.settings = options.settings, .thorough = true};
   if (!options.model.format.empty()) loading.dialect = format_named(options.model.format).dialect;
-  const RuleSets sets = load_sets(std::move(sources), loading);
+  RuleSets sets;
+  for (const std::string& name : rules) {
+    sets.all.push_back(std::make_unique<RuleSet>(dsl::Source{.name = name}, loading));
+  }
+  refuse_unknown_settings(sets, options.settings);
 
-  Emitter emitter(options.emit);
+  Emitter emitter(options.emit, sets);
   Answer answer;
-  for (std::size_t i = 0; i < sets.programs.size(); ++i) {
-    Suite suite(sets.sources[i], sets.programs[i], loading, options.model);
+  for (const auto& set : sets.all) {
+    Suite suite(*set, options.model);
     if (suite.run_all(emitter, answer.text) > 0) answer.positive = false;
   }
   return answer;

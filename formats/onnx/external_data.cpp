@@ -2,7 +2,6 @@
 
 #include <fmt/core.h>
 
-#include <algorithm>
 #include <charconv>
 #include <optional>
 
@@ -43,23 +42,25 @@ FileSpan ExternalData::locate(const StoredTensor& tensor) try {
     if (key == "offset") offset = parse_size(key, value);
     if (key == "length") length = parse_size(key, value);
   }
-  const File& file = find_file(location);
+  const FileStamp& file = find_file(location);
+  const std::uint64_t size = file.state.size;
   // onnxruntime reads a length of 0 as "not given".
   const std::uint64_t needed = length.value_or(0) != 0 ? *length : tensor.byte_size();
-  if (offset > file.size || needed > file.size - offset) {
+  if (offset > size || needed > size - offset) {
     throw Error(
         fmt::format("its data file '{}' is cut off: it has {} bytes, and {} are needed at "
                     "offset {}",
-                    location, file.size, needed, offset));
+                    location, size, needed, offset));
   }
   const bool takes_the_rest = !length && bit_width(tensor.dtype) == 0;
-  return {file.path, offset, takes_the_rest ? file.size - offset : needed};
+  return {file.path, offset, takes_the_rest ? size - offset : needed};
 } catch (const Error& error) {
   throw Error(fmt::format("tensor '{}': {}", tensor.name, error.what()));
 }
 
-const ExternalData::File& ExternalData::find_file(std::string_view location) {
-  if (const auto known = files_.find(location); known != files_.end()) return known->second;
+const FileStamp& ExternalData::find_file(std::string_view location) {
+  if (const auto known = locations_.find(location); known != locations_.end())
+    return *known->second;
 
   const auto refusal = [&](std::string_view fault) {
     return Error(fmt::format("its data file '{}' {}", location, fault));
@@ -68,19 +69,20 @@ const ExternalData::File& ExternalData::find_file(std::string_view location) {
   if (location.empty() || location.find('\0') != std::string_view::npos) {
     throw Error("it is external, but names no data file");
   }
-  if (relative.has_root_path() ||
-      std::find(relative.begin(), relative.end(), "..") != relative.end()) {
+  if (relative.has_root_path() || *relative.lexically_normal().begin() == "..") {
     throw refusal("is outside the model's folder");
   }
-  if (model_.empty()) throw refusal("cannot be found, since the model was not read from a file");
+  if (model_.path().empty())
+    throw refusal("cannot be found, since the model was not read from a file");
 
   std::error_code error;
-  const fs::path folder = fs::absolute(model_).parent_path();
+  const fs::path folder = model_.path().parent_path();
   const fs::path path = fs::canonical(folder / relative, error);
   if (error) throw refusal(fmt::format("is missing: {}", error.message()));
   // In Hugging Face's cache the model and its weights are both links into one other folder.
-  if (!is_within(fs::canonical(folder), path) &&
-      !is_within(fs::canonical(model_).parent_path(), path)) {
+  const auto lies_in = [&](const fs::path& home) { return !home.empty() && is_within(home, path); };
+  if (!lies_in(fs::canonical(folder, error)) &&
+      !lies_in(fs::canonical(model_.path(), error).parent_path())) {
     throw refusal("is a link that leads outside the model's folder");
   }
   const std::uint64_t size = fs::file_size(path, error);
@@ -88,30 +90,45 @@ const ExternalData::File& ExternalData::find_file(std::string_view location) {
   if (size < kLongestLfsPointer && is_lfs_pointer(Input::open(path)->bytes())) {
     throw refusal("is a Git LFS pointer; fetch the weights with `git lfs pull`");
   }
-  return files_.emplace(location, File{path, size}).first->second;
-}
-
-bool ExternalData::reads(const fs::path& path) const {
-  std::error_code missing;
-  const fs::path resolved = fs::canonical(path, missing);
-  return std::ranges::any_of(files_,
-                             [&](const auto& entry) { return entry.second.path == resolved; });
+  const auto [entry, is_new] = files_.try_emplace(path, FileStamp::of(path));
+  if (is_new) model_.add_part(entry->second);
+  return *locations_.emplace(location, &entry->second).first->second;
 }
 
 std::shared_ptr<const Input> ExternalData::open(const FileSpan& span) {
-  if (!latest_ || latest_->path() != span.file) latest_ = Input::open(span.file);
-  if (span.offset + span.length > latest_->bytes().size()) {
-    throw Error(fmt::format("{} has shrunk since the model was read", latest_->name()));
+  if (const auto held = held_.find(span.file); held != held_.end()) return held->second;
+  if (!latest_ || latest_->path() != span.file) {
+    verify();
+    latest_ = Input::reopen(files_.at(span.file));
   }
   return latest_;
 }
 
 std::string_view ExternalData::load(const FileSpan& span) {
-  if (span.length < kShortestMapped) {
-    return copies_.emplace_back(open(span)->bytes().substr(span.offset, span.length));
+  if (span.length >= kShortestMapped) {
+    return hold(span.file).bytes().substr(span.offset, span.length);
   }
-  const auto& input = mapped_.try_emplace(span.file, open(span)).first->second;
-  return input->bytes().substr(span.offset, span.length);
+  const std::shared_ptr<const Input> input = open(span);
+  const std::string& copy = copies_.emplace_back(input->bytes().substr(span.offset, span.length));
+  input->verify();
+  return copy;
+}
+
+void ExternalData::verify() const {
+  if (latest_) latest_->verify();
+}
+
+bool ExternalData::keep_open(const fs::path& file) try {
+  if (files_.contains(file)) hold(file);
+  return true;
+} catch (const Error&) {
+  return false;
+}
+
+const Input& ExternalData::hold(const fs::path& file) {
+  const auto [entry, is_new] = held_.try_emplace(file, open({file}));
+  if (is_new) model_.hold(entry->second);
+  return *entry->second;
 }
 
 bool is_lfs_pointer(std::string_view bytes) { return bytes.starts_with("version https://git-lfs"); }

@@ -28,33 +28,32 @@ struct FileSpan {
 /// The files beside a model that hold its weights. None is opened until its bytes are needed.
 class ExternalData {
  public:
-  /// `model` is empty if the model did not come from a file.
-  explicit ExternalData(std::filesystem::path model) : model_(std::move(model)) {}
+  explicit ExternalData(const Input& model) : model_(model) {}
 
   /// Throws `Error` if the data is missing, cut off, or outside the model's folder.
   FileSpan locate(const StoredTensor& tensor);
   /// Whether no tensor has been located.
   bool empty() const { return files_.empty(); }
-  /// Whether a located tensor lies in this file, by whatever name.
-  bool reads(const std::filesystem::path& path) const;
 
   /// Only the latest file is kept open: a model may have one for each of thousands of tensors.
   std::shared_ptr<const Input> open(const FileSpan& span);
   /// The bytes, which last as long as this object.
   std::string_view load(const FileSpan& span);
+  /// Throws `Error` if a file that `open` gave has changed since.
+  void verify() const;
+  /// Lets the model go on reading a file that is about to be removed. False if it cannot.
+  bool keep_open(const std::filesystem::path& file);
 
  private:
-  struct File {
-    std::filesystem::path path;
-    std::uint64_t size = 0;
-  };
+  const FileStamp& find_file(std::string_view location);
+  const Input& hold(const std::filesystem::path& file);
 
-  const File& find_file(std::string_view location);
-
-  std::filesystem::path model_;
-  std::map<std::string, File, std::less<>> files_;
+  const Input& model_;
+  /// By resolved path.
+  std::map<std::filesystem::path, FileStamp> files_;
+  std::map<std::string, const FileStamp*, std::less<>> locations_;
   std::shared_ptr<const Input> latest_;
-  std::map<std::filesystem::path, std::shared_ptr<const Input>> mapped_;
+  std::map<std::filesystem::path, std::shared_ptr<const Input>> held_;
   std::deque<std::string> copies_;
 };
 

@@ -56,7 +56,7 @@ struct RecentAttribute {
 
 struct Model {
   explicit Model(std::shared_ptr<const Input> source)
-      : input(std::move(source)), external(input->path()) {}
+      : input(std::move(source)), external(*input) {}
 
   /// Before IR version 4, every initializer is listed as an input and is a constant all the same.
   bool lists_initializers() const { return ir_version < 4; }

@@ -20,13 +20,6 @@ constexpr std::uint64_t kShortestPageAligned = std::uint64_t{1} << 20U;
 constexpr std::uint64_t kPageAlignment = 4096;
 constexpr std::uint64_t kElementAlignment = 16;
 
-bool is_in_place(const fs::path& input, const fs::path& output) {
-  if (input.empty() || input.filename() != output.filename()) return false;
-  std::error_code missing;
-  return fs::equivalent(fs::absolute(input).parent_path(), fs::absolute(output).parent_path(),
-                        missing);
-}
-
 void add_entry(Message& tensor, std::string_view key, std::string_view value) {
   Message entry;
   entry.add_string(MapEntry::kKey, key);
@@ -45,13 +38,10 @@ TensorWriter::TensorWriter(const Model& model, Output& output, bool spills_all)
     : model_(model),
       output_(output),
       spills_all_(spills_all),
-      moves_external_(!model.external.empty() && !is_in_place(model.input->path(), output.path())) {
+      moves_external_(!model.external.empty() && !keeps_data_files(model, output)) {
   const fs::path& path = output.path();
   if (path.empty() || (model.external.empty() && !spills_all)) return;
-  if (model.external.reads(path)) {
-    throw Error(fmt::format("cannot write {}: it holds the input's weights", path.string()));
-  }
-  data_file_ = choose_data_file(model, path);
+  data_file_ = choose_data_file(output);
 }
 
 void TensorWriter::copy(Message& into, std::uint32_t tag, Holder holder, std::string_view message) {
@@ -101,7 +91,6 @@ Message TensorWriter::encode(const Tensor& tensor, std::string_view name) {
 void TensorWriter::write_data_file() {
   if (extents_.empty()) return;
   Output& file = output_.companion(output_.path().parent_path() / data_file_.name);
-  for (const fs::path& path : data_file_.superseded) output_.retire(path);
   std::uint64_t written = 0;
   for (const Extent& extent : extents_) {
     file.write(std::string(extent.offset - written, '\0'));

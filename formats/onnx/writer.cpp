@@ -7,6 +7,7 @@
 #include "engine/op_table.h"
 #include "formats/onnx/abandoned.h"
 #include "formats/onnx/body_writer.h"
+#include "formats/onnx/data_file.h"
 #include "formats/onnx/dialect.h"
 
 namespace regraft::onnx {
@@ -92,12 +93,14 @@ class ModelWriter {
 
 void write(const Graph& graph, Output& output) {
   const Model& model = OnnxDialect::model_of(graph);
+  retire_data_files(model, output);
   for (const bool spills_all : {false, true}) {
     TensorWriter tensors(model, output, spills_all);
     const Message message = ModelWriter(graph, model, tensors).encode();
     if (message.size() > kLargestModel) continue;
     message.write(output, model.input.get());
     tensors.write_data_file();
+    model.external.verify();
     return;
   }
   throw Error(

@@ -35,14 +35,20 @@ Container binary_container(const Input& input) {
   return is_misnamed ? Container::GraphDef : named;
 }
 
+std::unique_ptr<Graph> read_with_parts(std::shared_ptr<const Input> input, Container container,
+                                       bool is_text, const ReadOptions& options) {
+  if (container == Container::SavedModel) find_saved_model_parts(*input);
+  return read_model(std::move(input), container, is_text, options);
+}
+
 std::unique_ptr<Graph> read_binary(std::shared_ptr<const Input> input, const ReadOptions& options) {
   const Container container = binary_container(*input);
-  return read_model(std::move(input), container, false, options);
+  return read_with_parts(std::move(input), container, false, options);
 }
 
 std::unique_ptr<Graph> read_text(std::shared_ptr<const Input> input, const ReadOptions& options) {
   const Container container = text_container(input->text());
-  return read_model(std::move(input), container, true, options);
+  return read_with_parts(std::move(input), container, true, options);
 }
 
 std::unique_ptr<Graph> read_meta(std::shared_ptr<const Input> input, const ReadOptions& options) {
@@ -52,7 +58,15 @@ std::unique_ptr<Graph> read_meta(std::shared_ptr<const Input> input, const ReadO
 std::unique_ptr<Graph> read_saved_model(std::shared_ptr<const Input> input,
                                         const ReadOptions& options) {
   const bool is_text = lower_case(input->path().extension()) == ".pbtxt";
-  return read_model(std::move(input), Container::SavedModel, is_text, options);
+  return read_with_parts(std::move(input), Container::SavedModel, is_text, options);
+}
+
+void write_message(const Graph& graph, Container container, bool as_text, Output& output) {
+  const Model& model = model_of(graph);
+  write_model(graph, container, as_text, output);
+  const bool is_exact_copy =
+      model.input && graph.revision() == 0 && container == model.container && !as_text;
+  drop_stale_fingerprint(is_exact_copy ? model.input.get() : nullptr, output);
 }
 
 /// The output's name says which message it gets, unless the input's name did not say either.
@@ -62,27 +76,25 @@ void write_file(const Graph& graph, bool as_text, Output& output) {
   const bool names_tell =
       model.input && !output.path().empty() &&
       (named != Container::GraphDef || container_named(model.input->path()) == model.container);
-  write_model(graph, names_tell ? std::min(named, model.container) : model.container, as_text,
-              output);
+  write_message(graph, names_tell ? std::min(named, model.container) : model.container, as_text,
+                output);
 }
 
 void write_binary(const Graph& graph, Output& output) { write_file(graph, false, output); }
 void write_text(const Graph& graph, Output& output) { write_file(graph, true, output); }
 void write_meta(const Graph& graph, Output& output) {
-  write_model(graph, Container::MetaGraphDef, false, output);
+  write_message(graph, Container::MetaGraphDef, false, output);
 }
 
 void write_saved_model(const Graph& graph, Output& output) {
   const fs::path& path = output.path();
   const std::string extension = lower_case(path.extension());
   const bool is_folder = !path.empty() && extension != ".pb" && extension != ".pbtxt";
-  write_model(graph, Container::SavedModel, extension == ".pbtxt",
-              is_folder ? output.companion(path / "saved_model.pb") : output);
+  if (!is_folder) return write_message(graph, Container::SavedModel, extension == ".pbtxt", output);
 
-  const Input& input = *model_of(graph).input;
-  if (is_folder && lower_case(input.path().stem()) == "saved_model") {
-    copy_saved_model_files(input, path, graph.revision() != 0, output);
-  }
+  output.lock();
+  write_model(graph, Container::SavedModel, false, output.companion(path / "saved_model.pb"));
+  complete_saved_model(*model_of(graph).input, graph.revision() != 0, output);
 }
 
 std::unique_ptr<Graph> create(const ReadOptions& options, std::optional<int> /*opset*/) {

@@ -5,3 +5,6 @@ foreach(plugin IN ITEMS faulty outdated)
   target_link_libraries(${plugin} PRIVATE regraft)
   target_compile_options(${plugin} PRIVATE -O0)
 endforeach()
+
+target_compile_definitions(api_tests PRIVATE FAULTY_PLUGIN="$<TARGET_FILE:faulty>")
+add_dependencies(api_tests faulty)

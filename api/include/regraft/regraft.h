@@ -30,14 +30,15 @@ class Access;
 /// "major.minor.patch".
 std::string_view version();
 
-/// Adds a plugin's builtins, for the life of the process, to those that rules can call. Not to be
-/// called while another thread uses the library.
+/// Adds a plugin's builtins, for the life of the process, to those that rules can call. Other
+/// threads may go on using the library meanwhile.
 void load_plugin(const std::filesystem::path& library);
 
 /// Values for `param`s, spelt as for `--set`. A key that names no param is an error.
 using Settings = std::vector<std::pair<std::string, std::string>>;
 
-/// A checked rule set. It is immutable, cheap to copy, and may be shared between threads.
+/// A checked rule set. It is immutable, cheap to copy, and may be shared between threads. Its files
+/// are read once, when it is loaded.
 class Rules {
  public:
   /// From a `.graft` or YAML file, or by a shipped name such as "onnx/simplify".
@@ -93,7 +94,8 @@ struct Match {
 /// An HLO module, a TensorFlow graph or an ONNX model. It serves one thread at a time.
 class Model {
  public:
-  /// "-" is standard input. The file is mapped, and must not be changed in place meanwhile.
+  /// "-" is standard input. A large file is mapped and weights are read on demand; if such a file
+  /// is changed meanwhile, the next call that depends on it throws.
   static Model read(const std::filesystem::path& path, const ModelOptions& options = {});
   /// `options.format` is required.
   static Model from_bytes(std::string bytes, const ModelOptions& options);
@@ -102,13 +104,15 @@ class Model {
   Model& operator=(Model&& other) noexcept;
   ~Model();
 
-  /// If it throws, the model keeps the applications that were complete.
+  /// If it throws, the model keeps the applications that were complete. Ops that the rules declare
+  /// stay declared for this model.
   Report apply(const Rules& rules, const ApplyOptions& options = {});
   /// The nodes that match `pattern` and for which the expression `where`, if given, is true.
   std::vector<Match> find(const std::string& pattern, const std::string& where = {});
 
   /// All or nothing, also over the file that was read. "-" is standard output. Without a `format`
-  /// the file's name decides, and if that says nothing, the format that was read.
+  /// the file's name decides, and if that says nothing, the format that was read. It refuses to
+  /// replace the model's weights, a file of the rules that were applied, or a plugin.
   void write(const std::filesystem::path& path, std::string_view format = {}) const;
   /// By default, in the format that was read.
   std::string to_bytes(std::string_view format = {}) const;

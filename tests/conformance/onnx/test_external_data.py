@@ -114,7 +114,17 @@ def test_a_damaged_older_output_is_replaced(model, out):
     out.write_text("<!DOCTYPE html>")
     regraft("apply", model, "-o", out)
     assert_same(model, out)
-    assert names_in(out.parent) == ["result.onnx", "result.onnx.data"]
+    assert names_in(out.parent) == ["result.onnx", "result.onnx.1.data", "result.onnx.data"]
+
+
+@pytest.mark.parametrize("keep", [shutil.move, shutil.copy])
+def test_an_output_that_was_put_aside_still_runs(model, out, keep):
+    regraft("apply", model, "-o", out)
+    kept = keep(out, out.with_name("kept.onnx"))
+    for _ in range(2):
+        regraft("apply", "-e", DOUBLE_WEIGHTS, model, "-o", out)
+    assert_same(model, kept)
+    assert_equivalent(model, out)
 
 
 def test_output_may_not_be_the_weights(model):

@@ -81,6 +81,22 @@ def test_rewritten_models_load(exported, tmp_path):
     python(LOAD, exported / "checkpoint" / "model", cwd=tmp_path)
 
 
+def test_models_load_after_replacing_each_other(exported, tmp_path):
+    shutil.copy(exported / "checkpoint" / "model.meta", tmp_path)
+    for name, other in [("v1", "v2"), ("v2", "v1")]:
+        shutil.copytree(exported / other, tmp_path / name)
+        regraft("apply", "-e", RULE, exported / name, "-o", tmp_path / name)
+        regraft("apply", "-e", RULE, exported / name, "-o", tmp_path / f"fresh-{name}")
+        assert contents(tmp_path / name) == contents(tmp_path / f"fresh-{name}")
+    python(LOAD, exported / "checkpoint" / "model", cwd=tmp_path)
+
+
+def test_a_change_in_place_drops_the_fingerprint(model):
+    before = contents(model)
+    regraft("apply", "-e", RULE, model, "-o", model)
+    assert [path.name for path in before.keys() - contents(model).keys()] == ["fingerprint.pb"]
+
+
 def test_a_plain_copy_is_exact(model, tmp_path):
     regraft("apply", model, "-o", tmp_path / "copy")
     assert contents(tmp_path / "copy") == contents(model)

@@ -152,10 +152,10 @@ def test_unknown_fields_of_every_wire_type_survive_an_edit(tmp_path):
     assert "a protobuf field runs past its end" in refusal
 
 
-def test_an_empty_file_is_an_empty_graph(tmp_path):
-    (tmp_path / "in.pb").touch()
-    regraft("apply", "-r", "tf/partition", tmp_path / "in.pb", "-o", tmp_path / "out.pbtxt")
-    assert (tmp_path / "out.pbtxt").read_text() == ""
+def test_a_graph_may_have_no_nodes(tmp_path):
+    (tmp_path / "in.pbtxt").write_text("versions {}")
+    regraft("apply", "-r", "tf/partition", tmp_path / "in.pbtxt", "-o", tmp_path / "out.pbtxt")
+    assert (tmp_path / "out.pbtxt").read_text().split() == ["versions", "{", "}"]
 
 
 @pytest.mark.parametrize(
