@@ -142,12 +142,7 @@ Answer diff(const Model& before, const Model& after, const std::filesystem::path
   }
   const Changes changes = changes_between(old_graph, new_graph);
   if (!picture.empty()) {
-    const Picture overlay = Overlay(old_graph, new_graph, changes).picture();
-    for (const Model* model : {&before, &after}) {
-      refuse_overwrite(picture, *model);
-      verify_input(*model);
-    }
-    write_picture(overlay, picture);
+    write_picture(Overlay(old_graph, new_graph, changes).picture(), picture, {&before, &after});
   }
 
   std::string text;

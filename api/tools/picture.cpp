@@ -99,7 +99,8 @@ class DotWriter {
 
 }  // namespace
 
-void write_picture(const Picture& picture, const std::filesystem::path& path) {
+void write_picture(const Picture& picture, const std::filesystem::path& path,
+                   std::initializer_list<const Model*> sources) {
   const std::string extension = boost::to_lower_copy(path.extension().string());
   const bool is_svg = extension == ".svg";
   if (!is_svg && extension != ".dot" && path != "-") {
@@ -112,6 +113,10 @@ void write_picture(const Picture& picture, const std::filesystem::path& path) {
         "draw a part with `show --around`, or write a .dot file",
         path.string(), picture.boxes.size(), picture.arrows.size(), kMostBoxesInSvg,
         kMostArrowsInSvg));
+  }
+  for (const Model* source : sources) {
+    refuse_overwrite(path, *source);
+    verify_input(*source);
   }
   TextFile file(path);
   const std::string dot = DotWriter(picture).write();

@@ -4,8 +4,13 @@
 #include <cstddef>
 #include <cstdint>
 #include <filesystem>
+#include <initializer_list>
 #include <string>
 #include <vector>
+
+namespace regraft {
+class Model;
+}
 
 namespace regraft::api {
 
@@ -43,6 +48,7 @@ struct Picture {
 };
 
 /// Writes DOT, or SVG by way of Graphviz, as the extension says. "-" is DOT on standard output.
-void write_picture(const Picture& picture, const std::filesystem::path& path);
+void write_picture(const Picture& picture, const std::filesystem::path& path,
+                   std::initializer_list<const Model*> sources);
 
 }  // namespace regraft::api

@@ -156,9 +156,7 @@ void draw(const Model& model, const Focus& focus, const std::filesystem::path& p
                                Picture::Tone::Plain, edge.label});
     }
   }
-  refuse_overwrite(picture, model);
-  verify_input(model);
-  write_picture(result, picture);
+  write_picture(result, picture, {&model});
 }
 
 }  // namespace regraft::api

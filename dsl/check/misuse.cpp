@@ -70,8 +70,9 @@ class MisuseFinder {
     const std::optional<Kind> b = a ? kind_of(expr.operands[position + 1]) : std::nullopt;
     if (!a || !b) return;
     if (!EvidentKinds::attempt(op, *a, *b)) {
-      return error(expr.span, fmt::format("cannot apply '{}' to {} and {}", spelling(op),
-                                          describe(*a), describe(*b)));
+      const bool orders = op >= Operator::Less && op <= Operator::GreaterEqual;
+      const std::string verb = orders ? "order" : fmt::format("apply '{}' to", spelling(op));
+      return error(expr.span, fmt::format("cannot {} {} and {}", verb, describe(*a), describe(*b)));
     }
     // Anything may be absent, and a dim may have a name.
     const auto is_open = [](Kind kind) { return kind == Kind::None || kind == Kind::Dim; };

@@ -4,6 +4,7 @@
 
 #include <algorithm>
 
+#include "dsl/check/misuse.h"
 #include "dsl/lower/expressions.h"
 #include "dsl/lower/literals.h"
 
@@ -114,8 +115,10 @@ Fact lower_fact(const Context& context, const Syntax& syntax, const OpInfo& op,
     for (const Port& port : version.operands) scope.bind(port.name.str(), {});
     for (const AttributeInfo& attribute : version.attributes) scope.bind(attribute.name.str(), {});
   }
+  const std::size_t errors = context.diagnostics().error_count();
   function->body = ExpressionLowerer(context, scope).lower(syntax[1]);
   function->slot_count = scope.size();
+  if (errors == context.diagnostics().error_count()) check_for_misuse(context, *function);
   return {Symbol(syntax[0].text), std::move(function)};
 }
 

@@ -102,6 +102,13 @@ class Copier {
   void copy_from(const fs::path& graph, bool keeps_fingerprint) {
     const fs::path home = fs::canonical(graph.parent_path());
     const fs::path store = fs::weakly_canonical(graph).parent_path();
+    const auto is_output = [&](std::string_view name) {
+      return is_within(home / name, output_.target());
+    };
+    if (std::ranges::any_of(kFolders, is_output)) {
+      throw Error(
+          fmt::format("cannot write {}: it is a part of the input", output_.path().string()));
+    }
     for (const fs::path& file : list_files(home, store, output_.target())) {
       const bool is_left_out = file == kGraph || file == kTextGraph || file == graph.filename() ||
                                (file == kFingerprint && !keeps_fingerprint);

@@ -15,7 +15,7 @@ _serial_numbers = itertools.count()
 _registered: set[str] = set()
 
 # Strings and comments come first, so that nothing within them is taken for a number.
-_NEGATIVE_ZERO = re.compile(r"""("(?:[^"\\]|\\.)*"|/\*.*?\*/)|(?<=[ ({])-0(?=[ ,)}])""")
+_NEGATIVE_ZERO = re.compile(r"""("[^"\\]*(?:\\.[^"\\]*)*"|/\*.*?\*/)|(?<=[ ({])-0(?=[ ,)}])""")
 
 
 def _with_float_zeros(text: str) -> str:

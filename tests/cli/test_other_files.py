@@ -177,6 +177,13 @@ def test_the_report_is_no_part_of_a_saved_model(report):
     refused("apply", saved_model("in", "a"), "-o", saved_model("out", "b"), "--report", report)
 
 
+@pytest.mark.parametrize(
+    "output", ["in/variables", "in/variables/variables.index", "in/fingerprint.pb"]
+)
+def test_the_output_is_no_part_of_the_saved_model_that_is_read(output):
+    assert "a part of the input" in refused("apply", saved_model("in", "a"), "-o", output)
+
+
 def test_a_picture_is_not_drawn_over_its_graph():
     os.symlink(HLO, "graph.dot")
     shutil.copy(HLO, "other.hlo")
