@@ -31,15 +31,28 @@ BodyWriter::BodyWriter(const Graph& graph, const Model& model, TensorWriter& ten
       tensors_(tensors),
       survey_(graph),
       claims_(model, survey_),
-      veils_(graph, model),
+      veils_(graph),
       names_(graph, model),
       nodes_(graph, names_, tensors, [this](RegionId region) { return encode(region); }) {}
 
 Message BodyWriter::encode(RegionId region) {
   if (!graph_.owner(region)) survey_.cover(region);
+  if (region == graph_.main_region()) set_outputs_apart();
   Contents contents = encode_contents(region);
   return model_.body(graph_, region).is_function ? encode_function(region, std::move(contents))
                                                  : encode_graph(region, std::move(contents));
+}
+
+/// What an output states reaches the nodes that read it, unless an Identity stands between them.
+void BodyWriter::set_outputs_apart() {
+  const Body& main = model_.body(graph_, graph_.main_region());
+  for (std::size_t i = 0; i < main.stated_results.size(); ++i) {
+    const ValueId value = graph_.operand(graph_.result(graph_.main_region()), i);
+    if (states_too_much(model_, main, i, survey_.of(value)) && is_read(graph_, value) &&
+        !survey_.is_beyond_inference(value) && !graph_.is_parameter(graph_.producer(value))) {
+      names_.set_apart(value);
+    }
+  }
 }
 
 BodyWriter::Contents BodyWriter::encode_contents(RegionId region) {
@@ -228,16 +241,18 @@ void BodyWriter::add_input(Message& message, const Field& field, RegionId region
 }
 
 // onnxruntime shapes the results of a Scan, and those that a Loop stacks, by the body's outputs.
-Claims::Role BodyWriter::output_role(RegionId region, std::size_t position) const {
+Claims::Role BodyWriter::output_role(RegionId region, std::size_t position) {
   static const Symbol if_op("If");
   if (const NodeId owner = graph_.owner(region)) {
     const bool is_state =
         graph_.op(owner) == kLoopOp && position > 0 && position + 1 < graph_.operands(owner).size();
     return is_state || graph_.op(owner) == if_op ? Claims::Role::Hint : Claims::Role::Interface;
   }
-  // What an output states reaches the nodes that have come to read it.
+  // An output that nodes have come to read loses the names that it shares with unrelated dims.
+  const ValueId value = graph_.operand(graph_.result(region), position);
   const bool is_newly_read = !model_.body(graph_, region).is_result_read[position] &&
-                             is_read(graph_, graph_.operand(graph_.result(region), position));
+                             is_read(graph_, value) &&
+                             names_.of(value) == names_.of_result(position);
   return is_newly_read ? Claims::Role::Hint : Claims::Role::Interface;
 }
 

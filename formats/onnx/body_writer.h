@@ -27,6 +27,7 @@ class BodyWriter {
     std::vector<std::string_view> outputs;
   };
 
+  void set_outputs_apart();
   Contents encode_contents(RegionId region);
   void add_initializer(Contents& contents, NodeId node);
   void add_declared_types(Contents& contents, NodeId node);
@@ -38,7 +39,7 @@ class BodyWriter {
   ValueId input_value(RegionId region, std::size_t entry, std::size_t& next_parameter) const;
   void add_input(Message& message, const Field& field, RegionId region, std::size_t position,
                  ValueId value);
-  Claims::Role output_role(RegionId region, std::size_t position) const;
+  Claims::Role output_role(RegionId region, std::size_t position);
   /// Adds an entry of `value_info`, or as much of it as still holds.
   void add_description(Message& message, const Field& field, RegionId region, ValueId value);
 

@@ -27,6 +27,20 @@ Type zip_elements(Type a, Type b, Function function) {
 
 }  // namespace
 
+bool states_too_much(const Model& model, const Body& main, std::size_t output, Type inferred) {
+  const Type stated = output < main.stated_results.size() ? main.stated_results[output] : Type();
+  if (!stated.has_rank()) return false;
+  if (!inferred.has_rank()) return true;
+  const auto is_safe = [&](Dim claim, Dim actual) {
+    if (claim.is_static()) return !actual.is_unknown() && !is_named_after_value(actual);
+    // Exporters name a sum after an input's dim that equals it, as for a cache of keys.
+    return claim == actual || main.is_result_read[output] || !claim.is_named() ||
+           !model.input_dims.contains(claim.name());
+  };
+  return have_same_rank(stated, inferred) &&
+         !std::ranges::equal(stated.dims(), inferred.dims(), is_safe);
+}
+
 void Claims::add(Message& message, const Field& field, std::string_view name, ValueId value,
                  Role role) {
   const Type stated = decoded(field);
@@ -51,7 +65,8 @@ void Claims::add(Message& message, const Field& field, std::string_view name, Va
 }
 
 bool Claims::is_false(const Field& field, ValueId value) {
-  return is_false(decoded(field), survey_.of(value));
+  const Type stated = decoded(field);
+  return corrected(stated, survey_.of(value)) != stated;
 }
 
 Type Claims::decoded(const Field& field) {
@@ -61,16 +76,19 @@ Type Claims::decoded(const Field& field) {
   return entry->second;
 }
 
-// A name may well stand for a number that some op demands, or for `min` of itself and a bound.
-bool Claims::is_false(Dim stated, Dim inferred) const {
+bool Claims::is_false(Dim stated, Dim inferred, Type whole) const {
   if (stated == inferred || inferred.is_unknown() || is_named_after_value(inferred)) return false;
   if (stated.is_static()) return true;
-  return stated.is_named() && model_.input_dims.contains(stated.name()) && inferred.is_named() &&
-         !holds_function(inferred);
-}
-
-bool Claims::is_false(Type stated, Type inferred) const {
-  return corrected(stated, inferred) != stated;
+  // A name may well stand for a number that some op demands, or for another name's size. It is
+  // false if it has moved to another axis, or if the size is plainly greater or less.
+  if (!stated.is_named() || !inferred.is_named() || !model_.input_dims.contains(stated.name())) {
+    return false;
+  }
+  const Extent claim(stated.name(), false);
+  const Extent actual(inferred.name(), false);
+  const bool has_moved =
+      model_.input_dims.contains(inferred.name()) && std::ranges::count(whole.dims(), stated) != 0;
+  return has_moved || claim.is_at_most(actual) || actual.is_below(claim);
 }
 
 Type Claims::corrected(Type stated, Type inferred) const {
@@ -83,7 +101,7 @@ Type Claims::corrected(Type stated, Type inferred) const {
   const DType dtype = knows_both ? inferred.dtype() : stated.dtype();
   if (!stated.has_rank()) return Type::unranked(dtype);
   if (!inferred.has_rank()) return Type::tensor(dtype, stated.dims());
-  const auto is_true = [this](Dim a, Dim b) { return !is_false(a, b); };
+  const auto is_true = [&](Dim a, Dim b) { return !is_false(a, b, inferred); };
   if (std::ranges::equal(stated.dims(), inferred.dims(), is_true)) {
     return Type::tensor(dtype, stated.dims());
   }

@@ -8,6 +8,10 @@
 
 namespace regraft::onnx {
 
+/// Whether what the main graph states of that output is not safe to pass on to nodes that read a
+/// value of the inferred type, and cannot be corrected either.
+bool states_too_much(const Model& model, const Body& main, std::size_t output, Type inferred);
+
 /// Writes back the types that a changed model states.
 ///
 /// onnxruntime fills the gaps of its own inference from stated shapes, and plans memory by them.
@@ -31,8 +35,7 @@ class Claims {
 
  private:
   Type decoded(const Field& field);
-  bool is_false(Dim stated, Dim inferred) const;
-  bool is_false(Type stated, Type inferred) const;
+  bool is_false(Dim stated, Dim inferred, Type whole) const;
   Type corrected(Type stated, Type inferred) const;
   Type confirmed(Type stated, Type inferred, ValueId value);
   bool confirms(Dim stated, Dim inferred);

@@ -8,6 +8,7 @@
 #include "engine/graph_internals.h"
 #include "engine/op_table.h"
 #include "formats/onnx/attributes.h"
+#include "formats/onnx/claims.h"
 #include "formats/onnx/dim_names.h"
 #include "formats/onnx/inference/inference.h"
 #include "formats/onnx/output_count.h"
@@ -60,14 +61,6 @@ Type input_type(const Graph& graph, const Model& model, ValueId value) {
   const Type stated = model.stated_type(value);
   const auto preset = initializer_type(graph, model, graph.producer(value));
   return preset ? common_type(stated, *preset) : stated;
-}
-
-/// Whether an output's statement holds a rank or a size that is not known to be the value's.
-bool promises_more(Type stated, Type inferred) {
-  if (!stated.has_rank()) return false;
-  return !inferred.has_rank() ||
-         !std::ranges::equal(stated.dims(), inferred.dims(),
-                             [](Dim a, Dim b) { return a.is_unknown() || a == b; });
 }
 
 bool has_several_uses(const Graph& graph, ValueId value) {
@@ -240,10 +233,8 @@ bool OnnxDialect::can_be_output(const Graph& graph, UseId result, ValueId value)
                              graph.name(in_file[position])));
     }
     // A runtime would apply what the output states to the value's uses, of which one is going.
-    if (position < body.stated_results.size() && !body.is_result_read[position] &&
-        has_several_uses(graph, value) &&
-        promises_more(without_other_names(body.stated_results[position], model_.input_dims),
-                      graph.type(value))) {
+    if (has_several_uses(graph, value) &&
+        states_too_much(model_, body, position, graph.type(value))) {
       return false;
     }
   }

@@ -22,11 +22,6 @@ std::string letters_and_digits(std::string_view name) {
   return text;
 }
 
-bool is_formula_with(Dim dim, char symbol) {
-  return dim.is_named() && dim.name().str().starts_with(kFormulaMark) &&
-         dim.name().str().find(symbol) != std::string_view::npos;
-}
-
 }  // namespace
 
 bool is_placeholder(Symbol name) {
@@ -51,7 +46,9 @@ bool is_generated(Symbol name) {
   return stem.size() < text.size() && (stem == "unk" || stem.ends_with("dynamicdimension"));
 }
 
-bool is_named_after_value(Dim dim) { return is_formula_with(dim, '['); }
-bool holds_function(Dim dim) { return is_formula_with(dim, '('); }
+bool is_named_after_value(Dim dim) {
+  return dim.is_named() && dim.name().str().starts_with(kFormulaMark) &&
+         dim.name().str().find('[') != std::string_view::npos;
+}
 
 }  // namespace regraft::onnx

@@ -15,7 +15,5 @@ bool is_generated(Symbol name);
 
 /// Whether a derived dim depends on one that is known only by its place, as in "=v7[1]".
 bool is_named_after_value(Dim dim);
-/// Whether a derived dim holds a function, such as `min`, which may equal something simpler.
-bool holds_function(Dim dim);
 
 }  // namespace regraft::onnx

@@ -27,6 +27,8 @@ class Names {
   /// The name of a result of the main graph. If its value has another, an Identity must join them.
   std::string_view of_result(std::size_t position) const { return results_[position]; }
   std::string_view fresh(std::string_view hint);
+  /// Gives a result's value a name of its own. To be called before that value is written.
+  void set_apart(ValueId value) { choose(value, fresh(of(value))); }
 
  private:
   void note_lookalikes();

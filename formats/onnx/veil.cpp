@@ -1,6 +1,5 @@
 #include "formats/onnx/veil.h"
 
-#include <algorithm>
 #include <initializer_list>
 #include <utility>
 
@@ -16,15 +15,6 @@ Message attribute(std::string_view name, std::string_view kind) {
   message.add_string(AttributeField::Name, name);
   message.add_integer(AttributeField::Kind, AttributeKind::named(kind)->number);
   return message;
-}
-
-Type with_gaps_filled(Type inferred, Type stated) {
-  if (!inferred.has_rank()) return stated.has_rank() ? stated : inferred;
-  if (inferred.dims().size() != stated.dims().size()) return inferred;
-  std::vector<Dim> dims(inferred.dims().size());
-  std::ranges::transform(inferred.dims(), stated.dims(), dims.begin(),
-                         [](Dim a, Dim b) { return !a.is_static() && b.is_static() ? b : a; });
-  return Type::tensor(inferred.dtype(), dims);
 }
 
 }  // namespace
@@ -46,17 +36,7 @@ bool Veils::is_needed(NodeId node) {
 void Veils::cover(RegionId region) {
   if (!covered_.insert(region).second) return;
   types_.resize(graph().value_limit());
-  const std::vector<Type>& stated = model_.body(graph(), region).stated_results;
-  for (std::size_t i = 0; i < stated.size(); ++i) {
-    stated_outputs_.emplace(graph().operand(graph().result(region), i), stated[i]);
-  }
   walk(region, held_parameters(region));
-}
-
-void Veils::record(ValueId value, Type type) {
-  const auto stated = stated_outputs_.find(value);
-  types_[value.index()] =
-      stated == stated_outputs_.end() ? type : with_gaps_filled(type, stated->second);
 }
 
 std::optional<Inferred> Veils::infer(NodeId node) {

@@ -4,7 +4,6 @@
 
 #include <optional>
 #include <string_view>
-#include <unordered_map>
 #include <unordered_set>
 #include <vector>
 
@@ -18,19 +17,17 @@ namespace regraft::onnx {
 /// changes no result, so this errs on the side of what the runtime may know.
 class Veils final : private Walk {
  public:
-  Veils(const Graph& graph, const Model& model) : Walk(graph), model_(model) {}
+  explicit Veils(const Graph& graph) : Walk(graph) {}
 
   bool is_needed(NodeId node);
 
  private:
   void cover(RegionId region);
   Type of(ValueId value) const override { return types_[value.index()]; }
-  void record(ValueId value, Type type) override;
+  void record(ValueId value, Type type) override { types_[value.index()] = type; }
   std::optional<Inferred> infer(NodeId node) override;
 
-  const Model& model_;
   std::unordered_set<RegionId> covered_;
-  std::unordered_map<ValueId, Type> stated_outputs_;
   /// By value.
   std::vector<Type> types_;
   std::unordered_set<NodeId> invalid_;

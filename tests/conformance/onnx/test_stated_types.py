@@ -184,7 +184,18 @@ def test_a_traced_output_shape_does_not_reach_other_nodes(output):
     model = parse(f"""g (float[4] x) => (int64[1, 3] y, int64[?, ?] z) <int64[1, 2] w = {{5, 6}}> {{
         found = NonZero(x)  y = {output}  z = Add(found, w)
     }}""")
-    assert_same_results(model, simplified(model), x=np.array([1, 0, 1, 0], np.float32))
+    result = simplified(model)
+    assert_same_results(model, result, x=np.array([1, 0, 1, 0], np.float32))
+    assert result.graph.output == model.graph.output
+    assert simplified(result) == result
+
+
+def test_an_output_keeps_a_name_that_stands_for_a_sum():
+    model = parse("""g (float[a] k, float[b] x, float[sum] mask) => (float[sum] y, float[?] z) {
+        t = Identity(x)  y = Concat<axis = 0>(k, t)  z = Add(y, mask)
+    }""")
+    result = simplified(model)
+    assert (count_ops(result), result.graph.output) == (2, model.graph.output)
 
 
 def test_an_inlined_custom_op_keeps_its_element_type():
