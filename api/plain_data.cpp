@@ -1,6 +1,7 @@
 #include "api/plain_data.h"
 
 #include "engine/operators.h"
+#include "engine/tensor_datum.h"
 
 namespace regraft::api {
 namespace {
@@ -14,6 +15,7 @@ Datum nested_lists(const Tensor& tensor, std::size_t axis, std::size_t& next) {
   }
   const std::size_t index = next++;
   if (tensor.dtype() == DType::Bool) return tensor.int_at(index) != 0;
+  if (const auto digits = large_digits_at(tensor, index)) return *digits;
   if (is_integer(tensor.dtype())) return tensor.int_at(index);
   const double number = tensor.double_at(index);
   return tensor.dtype() == DType::F64 ? Datum(number) : Datum::single(static_cast<float>(number));

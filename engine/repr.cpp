@@ -87,8 +87,12 @@ class Printer {
   std::string spell(const Tensor& tensor) {
     const bool is_readable = tensor.is_numeric() || tensor.dtype() == DType::String;
     const bool is_shown = is_readable && tensor.size() <= kShownElements;
-    return fmt::format("{}{{{}}}", to_string(tensor.type()),
-                       is_shown ? join(flat_elements(tensor)) : "...");
+    std::string text = is_shown ? "" : "...";
+    for (std::size_t i = 0; is_shown && i < tensor.size(); ++i) {
+      if (i > 0) text += ", ";
+      text += large_digits_at(tensor, i).value_or(spell(element_at(tensor, i)));
+    }
+    return fmt::format("{}{{{}}}", to_string(tensor.type()), text);
   }
 
   std::string label(const Datum& datum) {
@@ -119,6 +123,9 @@ std::string str(const Graph* graph, const Datum& datum) {
     return std::string(datum.as_dim().name().str());
   }
   const bool is_number = datum.is(Kind::Tensor) && datum.as_tensor().is_numeric();
+  if (is_number && datum.as_tensor().shape().empty()) {
+    if (auto digits = large_digits_at(datum.as_tensor(), 0)) return *std::move(digits);
+  }
   return repr(graph, is_number ? unwrap_scalar(datum) : datum);
 }
 

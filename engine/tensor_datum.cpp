@@ -103,6 +103,11 @@ Datum element_at(const Tensor& tensor, std::size_t offset) {
   return number;
 }
 
+std::optional<std::string> large_digits_at(const Tensor& tensor, std::size_t offset) {
+  if (tensor.dtype() != DType::U64 || tensor.int_at(offset) >= 0) return std::nullopt;
+  return std::to_string(static_cast<std::uint64_t>(tensor.int_at(offset)));
+}
+
 List flat_elements(const Tensor& tensor) {
   check_list_size(tensor.size());
   if (tensor.dtype() == DType::String) return Datum::list_of(tensor.strings()).as_list();

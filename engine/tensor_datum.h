@@ -1,12 +1,17 @@
 // Between tensors and the plain numbers, strings and lists of rules.
 #pragma once
 
+#include <optional>
+#include <string>
+
 #include "regraft/datum.h"
 
 namespace regraft {
 
 /// The element at a row-major offset, as a bool, an int, a float or a string.
 Datum element_at(const Tensor& tensor, std::size_t offset);
+/// The digits of a u64 element that is too large for an int, which `element_at` has to round.
+std::optional<std::string> large_digits_at(const Tensor& tensor, std::size_t offset);
 /// Every element, in row-major order.
 List flat_elements(const Tensor& tensor);
 /// A rank-0 tensor's element; any other datum as it is.

@@ -83,8 +83,10 @@ std::string abridged(const Graph& graph, const Datum& datum) {
   if (datum.is(Kind::Tensor)) {
     const Tensor tensor = datum.as_tensor();
     if (!is_small(tensor)) return printable(to_string(tensor.type()));
-    return fmt::format("constant({}, {})", repr(&graph, plain(graph, datum)),
-                       to_string(tensor.dtype()));
+    std::string numbers = repr(&graph, plain(graph, datum));
+    // A u64 that no int can hold comes as a string of digits.
+    std::erase(numbers, '"');
+    return fmt::format("constant({}, {})", numbers, to_string(tensor.dtype()));
   }
   return printable(shortened(repr(&graph, datum), kLongestDatum));
 }
@@ -114,9 +116,7 @@ std::optional<std::string> Listing::scalar(NodeId node) const {
   const std::optional<Tensor> tensor = constant_of(graph_, node);
   if (!tensor || !tensor->shape().empty() || !is_small(*tensor)) return std::nullopt;
   const Datum number = plain(graph_, *tensor);
-  if (!is_literal(number) || (tensor->dtype() == DType::U64 && number.as_int() < 0)) {
-    return std::nullopt;
-  }
+  if (!number.is_number() || !is_literal(number)) return std::nullopt;
   return repr(&graph_, number);
 }
 
