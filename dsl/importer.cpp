@@ -100,7 +100,7 @@ class Importer {
   }
 
  private:
-  const SourceFile& add_file(std::string name, std::string text) {
+  SourceFile& add_file(std::string name, std::string text) {
     return files_.emplace_back(SourceFile{std::move(name), cleaned(std::move(text))});
   }
 
@@ -178,7 +178,8 @@ class Importer {
       if (depth_ > limits::kNesting) {
         throw Error(fmt::format("imports are nested more than {} deep", limits::kNesting));
       }
-      const SourceFile& file = add_file(origin.name, std::string(origin.text));
+      SourceFile& file = add_file(origin.name, std::string(origin.text));
+      file.is_shipped = origin.is_shipped;
       const Module*& module = opened_[origin.identity];
       module = link(
           parse_file(file, boost::iends_with(name, ".yaml") || boost::iends_with(name, ".yml")),

@@ -70,6 +70,12 @@ class Dialect {
   virtual Datum shape_value(const Graph& /*graph*/, ValueId /*value*/) const { return {}; }
   /// The version of the operator set that `op` belongs to; of the default set if `op` is empty.
   virtual int version(Symbol op) const;
+  /// Whether the model's version of that operator set is newer than the op table. The op's meaning
+  /// may have changed, so it has no `OpInfo` and no shipped rule applies to it.
+  virtual bool is_beyond_table(Symbol /*op*/) const { return false; }
+  /// Whether a model that runs may hold malformed nodes, in code that is never reached. If so, an
+  /// error in a shipped rule only skips that application.
+  virtual bool tolerates_malformed_nodes() const { return false; }
   /// For nodes that the op table cannot judge, such as a call by a function's name.
   virtual std::optional<bool> has_side_effects(const Graph& graph, NodeId node) const;
   /// Whether a node calls the function that has its op's name, if there is one.

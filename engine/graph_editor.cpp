@@ -34,7 +34,7 @@ RegionId GraphEditor::add_region(std::string_view name) {
 }
 
 void GraphEditor::declare_function(RegionId region) {
-  graph_.tables_->functions.emplace(at(region).name, region);
+  graph_.tables_->functions.insert_or_assign(at(region).name, region);
 }
 
 NodeId GraphEditor::allocate(RegionId region, const NodeInit& init) {

@@ -10,7 +10,10 @@ const OpTable& GraphInternals::ops() const { return *graph_.tables_->ops; }
 const OpInfo* GraphInternals::op_info(Symbol op) const {
   auto& cache = graph_.tables_->op_infos;
   if (op.id() >= cache.size()) cache.resize(op.id() + 1);
-  if (!cache[op.id()]) cache[op.id()] = ops().find(op, dialect().version(op));
+  if (!cache[op.id()]) {
+    cache[op.id()] =
+        dialect().is_beyond_table(op) ? nullptr : ops().find(op, dialect().version(op));
+  }
   return *cache[op.id()];
 }
 

@@ -13,6 +13,8 @@ namespace regraft {
 struct SourceFile {
   std::string name;
   std::string text;
+  /// Whether it is one of the rule files in the library.
+  bool is_shipped = false;
 };
 
 /// A run of bytes in a source file, which must outlive it.

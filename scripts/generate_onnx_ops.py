@@ -1,7 +1,7 @@
 #!/usr/bin/env python3
 """Write the op tables in rules/onnx/ops from the schemas of the onnx package.
 
-Usage: $(scripts/python-env onnx)/bin/python scripts/generate_onnx_ops.py [FOLDER]
+Usage: $(scripts/python-env onnx-newest)/bin/python scripts/generate_onnx_ops.py [FOLDER]
 """
 
 import json
@@ -15,7 +15,12 @@ import numpy as np
 import onnx
 from onnx.defs import OpSchema
 
-FILES = {"": "standard", "ai.onnx.ml": "ml", "ai.onnx.preview.training": "training"}
+FILES = {
+    "": "standard",
+    "ai.onnx.ml": "ml",
+    "ai.onnx.preview": "preview",
+    "ai.onnx.preview.training": "training",
+}
 
 # ONNX's names for element types, and ours.
 DTYPES = {
@@ -45,6 +50,23 @@ COMMUTATIVE = {
     *("And", "Or", "Xor", "BitwiseAnd", "BitwiseOr", "BitwiseXor"),
 }
 DTYPE_ATTRIBUTES = {"to", "dtype", "output_dtype", "output_datatype"}
+# Ints that are true unless they are 0.
+FLAG_ATTRIBUTES = {
+    *("transA", "transB", "broadcast", "is_test", "count_include_pad", "select_last_index"),
+    *("detect_negative", "detect_positive", "upper", "linear_before_reset"),
+}
+# Ints that should be 0 or 1. Runtimes disagree on any other number: to onnxruntime, 2 is false.
+BIT_ATTRIBUTES = {
+    *("keepdims", "noop_with_empty_axes", "allowzero", "ceil_mode", "storage_order", "new_axis"),
+    *("exclusive", "reverse", "fmod", "largest", "sorted", "training_mode", "spatial", "saturate"),
+    *("align_corners", "antialias", "exclude_outside", "inverse", "onesided", "periodic"),
+    *("center_point_box", "input_forget", "interleaved", "is_causal", "is_case_sensitive"),
+}
+INT_KINDS = {
+    **dict.fromkeys(DTYPE_ATTRIBUTES, "dtype"),
+    **dict.fromkeys(FLAG_ATTRIBUTES, "int_flag"),
+    **dict.fromkeys(BIT_ATTRIBUTES, "int_bit"),
+}
 
 
 def tensor_dtypes(types: Any) -> list[str]:
@@ -79,8 +101,8 @@ def literal(value: Any) -> str:
 
 def attribute_text(attribute: Any) -> str:
     kind = attribute.type.name.lower()
-    if kind == "int" and attribute.name in DTYPE_ATTRIBUTES:
-        kind = "dtype"
+    if kind == "int":
+        kind = INT_KINDS.get(attribute.name, kind)
     if not attribute.default_value.type:
         return f"attr {attribute.name}{'' if attribute.required else '?'}: {kind}"
     default = onnx.helper.get_attribute_value(attribute.default_value)

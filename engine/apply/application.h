@@ -66,6 +66,9 @@ class Application final : public Rewriter {
   /// The regions that a node with these attributes calls.
   std::vector<Call> calls_of(NodeId node, const Attributes& attributes) const;
 
+  /// Whether the run has built more nodes than it may.
+  bool is_past_limit() const { return graph().node_limit() > node_budget_; }
+
   NodeId root() const override { return root_; }
   std::span<const NodeId> matched() const override { return matched_; }
   std::vector<NodeId> inner_nodes() const override;

@@ -106,7 +106,7 @@ NodeId Application::origin_of(NodeId node) const {
 }
 
 void Application::check_growth() const {
-  if (graph().node_limit() > node_budget_) {
+  if (is_past_limit()) {
     throw Error(fmt::format("the rules have passed the limit of {} nodes built", node_budget_));
   }
 }

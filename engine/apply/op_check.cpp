@@ -77,7 +77,8 @@ void check_element_types(const Graph& graph, const OpInfo& op, const NodeSpec& s
 
 void check_op_exists(const Graph& graph, Symbol op) {
   const GraphInternals internals(graph);
-  if (internals.op_info(op) == nullptr && !internals.ops().versions(op).empty()) {
+  if (internals.op_info(op) == nullptr && !internals.ops().versions(op).empty() &&
+      !internals.dialect().is_beyond_table(op)) {
     throw Skip(fmt::format("there is no {}{}", op.str(), in_operator_set(graph, op)));
   }
 }

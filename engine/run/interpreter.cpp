@@ -4,6 +4,7 @@
 
 #include <algorithm>
 
+#include "engine/dialect.h"
 #include "engine/match/join.h"
 #include "engine/match/mismatch.h"
 
@@ -33,14 +34,28 @@ bool Interpreter::attempt(const Rule& rule, NodeId root, Callback<bool()> accept
   begin_frame(rule.slot_names.size());
   application_.begin(root);
   application_.roots().push_back(root);
+  const Graph& graph = application_.graph();
+  const Dialect& dialect = GraphInternals(graph).dialect();
+  const bool is_shipped = rule.span.file != nullptr && rule.span.file->is_shipped;
+  current_ = 0;
+  if (is_shipped && dialect.is_beyond_table(graph.op(root))) {
+    note_skip(Skip("the op's operator set is newer than the shipped rules"));
+    return false;
+  }
   try {
     return at_place(rule.clauses[0].span, [&] {
       return matcher_.match_root(rule.clauses[0].pattern, root, [&] { return continue_from(1); });
     });
   } catch (const Error& error) {
+    const bool is_skip =
+        is_shipped && dialect.tolerates_malformed_nodes() && !application_.is_past_limit();
     application_.abandon();
-    throw SourceError(fmt::format("{}\nin rule {}, at node {}", error.what(), rule.name,
-                                  application_.graph().label(root)));
+    if (is_skip) {
+      note_skip(Skip(error.what()));
+      return false;
+    }
+    throw SourceError(
+        fmt::format("{}\nin rule {}, at node {}", error.what(), rule.name, graph.label(root)));
   }
 }
 

@@ -6,8 +6,10 @@
 #include <array>
 #include <cstring>
 
+#include "engine/dialect.h"
 #include "engine/graph_internals.h"
 #include "engine/op_table.h"
+#include "engine/tensor_datum.h"
 #include "formats/onnx/element_types.h"
 #include "formats/onnx/tensors.h"
 #include "regraft/error.h"
@@ -37,6 +39,16 @@ constexpr std::array kKinds = std::to_array<AttributeKind>({
 
 /// In op tables, an int that numbers an element type.
 const Symbol kDTypeKind("dtype");
+/// An int that is true unless it is 0.
+const Symbol kFlagKind("int_flag");
+/// An int that should be 0 or 1. Runtimes disagree on what any other means.
+const Symbol kBitKind("int_bit");
+
+/// Null if the op table names no kind that ONNX has.
+const AttributeKind* table_kind(Symbol declared) {
+  const bool is_int = declared == kDTypeKind || declared == kFlagKind || declared == kBitKind;
+  return AttributeKind::named(is_int ? "int" : declared.str());
+}
 
 template <class Predicate>
 const AttributeKind* find_kind(const Predicate& is_wanted) {
@@ -44,9 +56,12 @@ const AttributeKind* find_kind(const Predicate& is_wanted) {
   return found == kKinds.end() ? nullptr : found;
 }
 
-/// Empty if the op table does not say.
+/// Empty if the op table does not say. Beyond the table, an attribute is stored as it last was.
 Symbol declared_kind(const Graph& graph, Symbol op, Symbol name) {
-  const OpInfo* const info = GraphInternals(graph).op_info(op);
+  const GraphInternals internals(graph);
+  const OpInfo* const info = internals.dialect().is_beyond_table(op)
+                                 ? internals.ops().find(op, Dialect::kNewestVersion)
+                                 : internals.op_info(op);
   const AttributeInfo* const attribute = info != nullptr ? info->find_attribute(name) : nullptr;
   return attribute != nullptr ? attribute->kind : Symbol();
 }
@@ -74,15 +89,18 @@ const AttributeKind* natural_kind(const Datum& value) {
 }
 
 const AttributeKind& stored_kind(Symbol declared, const Datum& value) {
-  const AttributeKind* kind = AttributeKind::named(declared == kDTypeKind ? "int" : declared.str());
+  const AttributeKind* kind = table_kind(declared);
   if (kind == nullptr) kind = natural_kind(value);
   if (kind == nullptr) throw Error(fmt::format("ONNX cannot store {}", describe(value.kind())));
   return *kind;
 }
 
-Datum as_dtype_if_numbered(Datum value) {
-  const DType dtype = value.is(Kind::Int) ? dtype_from_number(value.as_int()) : DType::Unknown;
-  return dtype == DType::Unknown ? std::move(value) : Datum(dtype);
+/// What an int means as an attribute of that kind.
+Datum interpret(Symbol declared, std::int64_t number) {
+  if (declared == kFlagKind) return number != 0 ? 1 : 0;
+  if (declared == kBitKind && number != 0 && number != 1) return Datum::unknown();
+  const DType dtype = declared == kDTypeKind ? dtype_from_number(number) : DType::Unknown;
+  return dtype == DType::Unknown ? Datum(number) : Datum(dtype);
 }
 
 Datum convert_element(const AttributeKind& kind, const Datum& value) {
@@ -105,13 +123,12 @@ Datum without_constant(const Graph& graph, Datum value, Symbol declared) {
   }
   if (!value.is(Kind::Tensor)) return value;
   const Tensor tensor = value.as_tensor();
-  const AttributeKind* const kind = AttributeKind::named(declared.str());
+  const AttributeKind* const kind = table_kind(declared);
   if (kind == nullptr || (kind->element_field != Tag::Int && kind->element_field != Tag::Float) ||
       !tensor.is_numeric() || tensor.shape().size() != (kind->is_list() ? 1 : 0)) {
     return value;
   }
-  const Datum numbers =
-      is_integer(tensor.dtype()) ? Datum::list_of(tensor.ints()) : Datum::list_of(tensor.doubles());
+  const Datum numbers = flat_elements(tensor);
   return kind->is_list() ? numbers : numbers.as_list().front();
 }
 
@@ -152,8 +169,8 @@ class AttributeReader {
     }
     Datum value = is_reference || kind == nullptr ? Datum::unknown()
                                                   : decode_value(attribute_proto, name, *kind);
-    if (value.is(Kind::Int) && declared_kind(graph_, graph_.op(node_), name) == kDTypeKind) {
-      value = as_dtype_if_numbered(std::move(value));
+    if (value.is(Kind::Int)) {
+      value = interpret(declared_kind(graph_, graph_.op(node_), name), value.as_int());
     }
     const SpellingId spelling = GraphInternals(graph_).add_spelling(name, attribute_proto);
     return {name, std::move(value).spelled(spelling)};
@@ -296,7 +313,11 @@ Datum convert_attribute(const Graph& graph, Symbol op, Symbol name, Datum value)
   } else {
     converted = convert_element(kind, given);
   }
-  if (declared == kDTypeKind) converted = as_dtype_if_numbered(std::move(converted));
+  if (converted.is(Kind::Int)) converted = interpret(declared, converted.as_int());
+  if (converted.is_unknown()) {
+    if (value.spelling()) return std::move(converted).spelled(value.spelling());
+    throw Skip(fmt::format("attribute '{}' of {} must be 0 or 1", name.str(), op.str()));
+  }
   // Comparing tensors would read them.
   const bool is_same = value.is(Kind::Tensor) ? converted.is(Kind::Tensor) : converted == value;
   return is_same ? value : converted;

@@ -130,8 +130,24 @@ class BodyReader {
   void define(ValueId value, std::string_view name) {
     if (name.empty()) return;
     editor_.set_name(value, name);
-    if (!scope_.define(value)) throw Error(fmt::format("'{}' is defined twice", name));
+    if (!scope_.define(value)) redefine(value);
     if (outer_ != nullptr && scope_.find_outer(name)) model_.shadowing.push_back(value);
+  }
+
+  /// Of two constants with one name, onnxruntime takes the later, also for the reads before it.
+  void redefine(ValueId value) {
+    const ValueId earlier = scope_.redefine(value);
+    for (const ValueId twin : {earlier, value}) {
+      const Symbol op = graph_.op(graph_.producer(twin));
+      if (op != kInitializerOp && op != kConstantOp) {
+        throw Error(fmt::format("'{}' is defined twice", graph_.name(value)));
+      }
+    }
+    while (const UseId use = graph_.uses(earlier).front()) {
+      editor_.set_operand(use, value);
+      is_out_of_order_ = true;
+    }
+    model_.shadowing.push_back(earlier);
   }
 
   ValueId add_hidden(Symbol op, std::string_view name, std::string_view source) {

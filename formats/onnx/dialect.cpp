@@ -76,6 +76,22 @@ bool is_training_dropout(const Graph& graph, NodeId node) {
   return !flag || flag->dtype() != DType::Bool || flag->size() != 1 || flag->int_at(0) != 0;
 }
 
+/// Op tables list only the tensor types that an op takes.
+void check_identity(Type type, int opset) {
+  constexpr int kFirstWithSequences = 14;
+  constexpr int kFirstWithOptionals = 16;
+  Type inner = type;
+  const auto unwrap = [&](std::string_view container, int since) {
+    if (inner.is_unknown() || inner.is_tensor() || inner.elements().empty()) return;
+    if (opset >= since && inner.container_name().str() == container) inner = inner.elements()[0];
+  };
+  unwrap("optional", kFirstWithOptionals);
+  unwrap("sequence", kFirstWithSequences);
+  if (!inner.is_unknown() && !inner.is_tensor()) {
+    throw Skip(fmt::format("Identity does not take {} in opset {}", to_string(type), opset));
+  }
+}
+
 }  // namespace
 
 const Model& OnnxDialect::model_of(const Graph& graph) {
@@ -138,12 +154,17 @@ int OnnxDialect::version(Symbol op) const {
     const Opsets& opsets = model_.bodies[function.index()].opsets;
     if (const auto found = opsets.find(domain); found != opsets.end()) return found->second;
   }
-  return domain.empty() ? kNewestOpset : kNewestVersion;
+  return domain.empty() ? kDefaultOpset : kNewestVersion;
+}
+
+bool OnnxDialect::is_beyond_table(Symbol op) const {
+  return !model_.untabled_domains.empty() &&
+         model_.untabled_domains.contains(OpName::of(op).domain);
 }
 
 std::optional<bool> OnnxDialect::has_side_effects(const Graph& graph, NodeId node) const {
   static const Symbol dropout("Dropout");
-  if (graph.op(node) == dropout) {
+  if (graph.op(node) == dropout && !is_beyond_table(dropout)) {
     // Before opset 7, Dropout trains unless it is told not to.
     return graph.attribute(node, Symbol("is_test")) == Datum(0) || is_training_dropout(graph, node);
   }
@@ -169,6 +190,9 @@ Datum OnnxDialect::module_attribute(std::string_view key) const {
 
 void OnnxDialect::complete(const Graph& graph, NodeId root, NodeSpec& spec) const {
   if (root && !model_.functions.empty()) check_function_opset(graph, root, spec.op);
+  if (spec.op == kIdentityOp && spec.operands.size() == 1 && spec.operands[0]) {
+    check_identity(graph.type(spec.operands[0]), version(kIdentityOp));
+  }
   for (const Type type : spec.types) encode_type(type);
   if (root && !model_.functions.empty() &&
       model_.body(graph, outermost_region(graph, graph.region(root))).is_function) {
@@ -183,7 +207,7 @@ void OnnxDialect::check_function_opset(const Graph& graph, NodeId within, Symbol
   const Opsets& opsets = model_.body(graph, function).opsets;
   const auto imported = opsets.find(OpName::of(op).domain);
   const GraphInternals internals(graph);
-  if (imported != opsets.end() &&
+  if (imported != opsets.end() && !is_beyond_table(op) &&
       internals.ops().find(op, imported->second) != internals.op_info(op)) {
     throw Skip(fmt::format("function {} imports opset {}, where {} is not as in the model's",
                            graph.name(function), imported->second, op.str()));

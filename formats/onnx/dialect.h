@@ -20,6 +20,8 @@ class OnnxDialect final : public Dialect {
   std::optional<Tensor> constant(const Graph& graph, ValueId value) const override;
   Datum shape_value(const Graph& graph, ValueId value) const override;
   int version(Symbol op) const override;
+  bool is_beyond_table(Symbol op) const override;
+  bool tolerates_malformed_nodes() const override { return true; }
   std::optional<bool> has_side_effects(const Graph& graph, NodeId node) const override;
   Datum module_attribute(std::string_view key) const override;
 

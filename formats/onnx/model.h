@@ -3,6 +3,7 @@
 
 #include <array>
 #include <memory>
+#include <set>
 #include <string_view>
 #include <unordered_map>
 #include <vector>
@@ -75,6 +76,8 @@ struct Model {
   mutable std::array<RecentAttribute, 64> recent_attributes;
   std::int64_t ir_version = 0;
   Opsets opsets;
+  /// Those that the model, or a function, imports at a version beyond the op tables.
+  std::set<std::string_view> untabled_domains;
   /// By region.
   std::vector<Body> bodies;
   /// In the file's order.
@@ -85,7 +88,8 @@ struct Model {
   DimNames input_dims;
   /// What `can_be_empty` has found out about some of them.
   mutable std::unordered_map<Symbol, bool> can_be_empty;
-  /// Values in subgraphs that share a name with one further out.
+  /// Values in subgraphs that share a name with one further out, and constants that share
+  /// one with a later constant.
   std::vector<ValueId> shadowing;
   /// Whether the model holds graphs that are only copied, such as those for training.
   bool has_opaque_graphs = false;

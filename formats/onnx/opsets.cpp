@@ -23,8 +23,8 @@ void add_import(Opsets& opsets, std::string_view opset_proto) {
     if (field.tag() == OpsetField::Version) version = field.integer();
   }
   int& imported = opsets[canonical_domain(find_bytes(opset_proto, OpsetField::Domain))];
-  // Of two imports of one domain, the higher counts.
-  imported = static_cast<int>(std::clamp<std::int64_t>(version, imported, INT_MAX));
+  // Of two imports of one domain, onnxruntime and the checker take the later.
+  imported = static_cast<int>(std::clamp<std::int64_t>(version, 0, INT_MAX));
 }
 
 Message encode_import(std::string_view domain, int version) {
@@ -34,10 +34,19 @@ Message encode_import(std::string_view domain, int version) {
   return message;
 }
 
+bool is_beyond_table(std::string_view domain, int version) {
+  static const Opsets newest = {{"", kNewestOpset},
+                                {"ai.onnx.ml", 5},
+                                {"ai.onnx.preview", 1},
+                                {"ai.onnx.preview.training", 1}};
+  const auto found = newest.find(domain);
+  return found != newest.end() && version > found->second;
+}
+
 int ir_version_for(int opset) {
   constexpr int kOldest = 4;
   // The first opset of each later IR version.
-  static constexpr std::array kFirstOpsets = {10, 11, 12, 15, 19, 21, 23, 24, 25};
+  static constexpr std::array kFirstOpsets = {10, 11, 12, 15, 19, 21, 23, 24, 25, 28};
   return kOldest +
          static_cast<int>(std::ranges::upper_bound(kFirstOpsets, opset) - kFirstOpsets.begin());
 }

@@ -87,12 +87,22 @@ RegionId declare_function(Graph& graph, Model& model, std::string_view function_
     }
   }
   const std::string_view symbol = name.symbol().str();
-  if (graph.find_function(symbol)) throw Error(fmt::format("function {} is defined twice", symbol));
   GraphEditor editor(graph);
   const RegionId region = editor.add_region(symbol);
+  // Of two functions with one name, runtimes call the later.
   editor.declare_function(region);
   model.bodies.push_back(std::move(body));
   return region;
+}
+
+void note_untabled_domains(Model& model) {
+  const auto note = [&](const Opsets& imports) {
+    for (const auto& [domain, version] : imports) {
+      if (is_beyond_table(domain, version)) model.untabled_domains.insert(domain);
+    }
+  };
+  note(model.opsets);
+  for (const Body& body : model.bodies) note(body.opsets);
 }
 
 void read_model(Graph& graph, Model& model, const ReadOptions& options) {
@@ -108,6 +118,7 @@ void read_model(Graph& graph, Model& model, const ReadOptions& options) {
   for (const std::string_view function : parts.functions) {
     model.functions.push_back(declare_function(graph, model, function));
   }
+  note_untabled_domains(model);
   read_bodies(graph, model, uses);
 }
 
@@ -131,14 +142,14 @@ std::unique_ptr<Graph> create(const ReadOptions& options, std::optional<int> ops
   }
   constexpr std::string_view kName = "test";
   Message header;
-  header.add_integer(ModelField::IrVersion, ir_version_for(opset.value_or(kNewestOpset)));
+  header.add_integer(ModelField::IrVersion, ir_version_for(opset.value_or(kDefaultOpset)));
   header.add_message(ModelField::Graph, with_string({}, GraphField::Name, kName));
   if (opset) header.add_message(ModelField::OpsetImport, encode_import("", *opset));
 
   auto dialect = std::make_unique<OnnxDialect>(Input::from_memory("test", header.str()));
   Model& model = dialect->model();
   model.is_blank = true;
-  model.ir_version = ir_version_for(opset.value_or(kNewestOpset));
+  model.ir_version = ir_version_for(opset.value_or(kDefaultOpset));
   if (opset) model.opsets[""] = *opset;
   auto graph = std::make_unique<Graph>(std::move(dialect), options.ops);
   add_graph(*graph, model, find_bytes(model.input->bytes(), ModelField::Graph));

@@ -40,6 +40,11 @@ bool Scope::define(ValueId value) {
   return true;
 }
 
+ValueId Scope::redefine(ValueId value) {
+  const std::string_view name = graph_.name(value);
+  return std::exchange(slots_[probe(name, hash_of(name))].value, value);
+}
+
 ValueId Scope::find_local(std::string_view name) const {
   return slots_[probe(name, hash_of(name))].value;
 }

@@ -19,6 +19,8 @@ class Scope {
   void expect(std::string_view name) const;
   /// False if the value's name is taken in this scope.
   bool define(ValueId value);
+  /// Gives a name that is taken to this value, and returns the one that had it.
+  ValueId redefine(ValueId value);
   /// Absent if no value of this scope has the name.
   ValueId find_local(std::string_view name) const;
   /// The same, for the scopes around this one, innermost first.

@@ -13,7 +13,7 @@ namespace {
 
 namespace fs = std::filesystem;
 
-/// Smaller tensors stay inline, where shape inference can read them.
+/// Smaller new tensors stay inline, as they do when the onnx package saves a model.
 constexpr std::size_t kShortestSpilled = 1024;
 /// Runtimes map large tensors straight from the file, which takes an offset on a page boundary.
 constexpr std::uint64_t kShortestPageAligned = std::uint64_t{1} << 20U;
@@ -34,7 +34,7 @@ bool says_where_data_is(const Field& field) {
 
 }  // namespace
 
-TensorWriter::TensorWriter(const Model& model, Output& output, bool spills_all)
+TensorWriter::TensorWriter(const Graph& graph, const Model& model, Output& output, bool spills_all)
     : model_(model),
       output_(output),
       spills_all_(spills_all),
@@ -42,10 +42,11 @@ TensorWriter::TensorWriter(const Model& model, Output& output, bool spills_all)
   const fs::path& path = output.path();
   if (path.empty() || (model.external.empty() && !spills_all)) return;
   data_file_ = choose_data_file(output);
+  if (spills_all || graph.revision() > 0) kept_inline_ = LoadTimeOperands(graph);
 }
 
 void TensorWriter::copy(Message& into, std::uint32_t tag, Holder holder, std::string_view message) {
-  if (moves_external_ || spills_all_) {
+  if (moves_external_ || spills_all_ || !kept_inline_.empty()) {
     into.add_message(tag, placed(holder, message));
   } else {
     into.add_borrowed(tag, message);
@@ -83,7 +84,8 @@ Message TensorWriter::encode(const Tensor& tensor, std::string_view name) {
       message.add_string(TensorField::StringData, text);
     }
   } else {
-    add_data(message, tensor.bytes(), spills_all_ || !model_.external.empty());
+    const bool spills = spills_all_ || !model_.external.empty();
+    add_data(message, tensor.bytes(), spills && !kept_inline_.contains(tensor.bytes()));
   }
   return message;
 }
@@ -118,7 +120,9 @@ Message TensorWriter::placed(Holder holder, std::string_view message) {
 Message TensorWriter::placed_tensor(std::string_view tensor_proto,
                                     std::optional<std::string_view> name) {
   const StoredTensor stored(tensor_proto);
-  const bool moves = stored.external ? moves_external_ : spills_all_ && stored.raw_data;
+  const bool is_inline = kept_inline_.contains(tensor_proto);
+  const bool moves =
+      stored.external ? moves_external_ || is_inline : spills_all_ && stored.raw_data && !is_inline;
   Message tensor;
   for (const Field& field : Fields(tensor_proto)) {
     const bool is_replaced =
@@ -126,7 +130,7 @@ Message TensorWriter::placed_tensor(std::string_view tensor_proto,
     if (!is_replaced) tensor.add_field(field);
   }
   if (name) tensor.add_string(TensorField::Name, *name);
-  if (moves && stored.external) add_data(tensor, model_.external.locate(stored));
+  if (moves && stored.external) add_data(tensor, model_.external.locate(stored), !is_inline);
   if (moves && !stored.external) add_data(tensor, *stored.raw_data, true);
   return tensor;
 }
@@ -140,8 +144,8 @@ void TensorWriter::add_data(Message& tensor, std::string_view bytes, bool spills
   add_reference(tensor, extents_.back().offset, bytes.size());
 }
 
-void TensorWriter::add_data(Message& tensor, const FileSpan& span) {
-  if (data_file_.name.empty() || span.length == 0) {
+void TensorWriter::add_data(Message& tensor, const FileSpan& span, bool spills) {
+  if (!spills || data_file_.name.empty() || span.length == 0) {
     tensor.add_borrowed(TensorField::RawData, model_.external.load(span));
     return;
   }

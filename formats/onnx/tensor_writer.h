@@ -8,6 +8,7 @@
 
 #include "formats/onnx/data_file.h"
 #include "formats/onnx/external_data.h"
+#include "formats/onnx/load_time_operands.h"
 #include "formats/onnx/schema.h"
 #include "regraft/tensor.h"
 
@@ -22,7 +23,7 @@ struct Model;
 class TensorWriter {
  public:
   /// With `spills_all`, large tensors that the input held inline go to the data file too.
-  TensorWriter(const Model& model, Output& output, bool spills_all);
+  TensorWriter(const Graph& graph, const Model& model, Output& output, bool spills_all);
 
   /// Adds a message of the input as field `tag`, with the tensors in it placed.
   void copy(Message& into, std::uint32_t tag, Holder holder, std::string_view message);
@@ -46,7 +47,7 @@ class TensorWriter {
   Message placed(Holder holder, std::string_view message);
   Message placed_tensor(std::string_view tensor_proto, std::optional<std::string_view> name);
   void add_data(Message& tensor, std::string_view bytes, bool spills);
-  void add_data(Message& tensor, const FileSpan& span);
+  void add_data(Message& tensor, const FileSpan& span, bool spills);
   void add_reference(Message& tensor, std::uint64_t offset, std::uint64_t length) const;
   std::uint64_t allocate(std::uint64_t length);
 
@@ -54,6 +55,7 @@ class TensorWriter {
   Output& output_;
   /// Nameless if none is needed, or if the output is no file and so must hold all its tensors.
   DataFile data_file_;
+  LoadTimeOperands kept_inline_;
   bool spills_all_;
   bool moves_external_;
   std::vector<Extent> extents_;

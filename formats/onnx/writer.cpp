@@ -95,7 +95,7 @@ void write(const Graph& graph, Output& output) {
   const Model& model = OnnxDialect::model_of(graph);
   retire_data_files(model, output);
   for (const bool spills_all : {false, true}) {
-    TensorWriter tensors(model, output, spills_all);
+    TensorWriter tensors(graph, model, output, spills_all);
     const Message message = ModelWriter(graph, model, tensors).encode();
     if (message.size() > kLargestModel) continue;
     message.write(output, model.input.get());

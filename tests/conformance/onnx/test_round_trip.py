@@ -1,13 +1,13 @@
 """Copies are lossless, and an edit disturbs nothing else."""
 
 import subprocess
-import sys
 from pathlib import Path
 
 import onnx
 import pytest
 
 from tests.conformance.onnx.corpus import BACKEND
+from tests.conformance.onnx.harness import newest_python
 from tests.conformance.onnx.oracle import assert_equivalent, assert_same, load
 from tests.support import ROOT, regraft
 
@@ -69,7 +69,7 @@ def test_edited_backend_models_differ_only_by_the_edit():
 
 
 def test_op_tables_are_those_that_the_script_writes(tmp_path):
-    subprocess.run([sys.executable, ROOT / "scripts/generate_onnx_ops.py", tmp_path], check=True)
+    subprocess.run([newest_python(), ROOT / "scripts/generate_onnx_ops.py", tmp_path], check=True)
     tables = sorted(tmp_path.iterdir())
     assert tables
     for table in tables:
