@@ -143,6 +143,11 @@ Datum is_output(const Graph& graph, const Datum& datum) {
 
 Datum has_side_effects(const Graph& graph, NodeId node) { return graph.has_side_effects(node); }
 
+Datum is_call(const Graph& graph, NodeId node) {
+  const std::span<const Call> calls = graph.calls(node);
+  return !calls.empty() && calls.front().region == graph.find_function(graph.op(node).str());
+}
+
 Datum rebuild(Context& context, NodeId node, const std::vector<std::optional<ValueId>>& operands,
               const std::optional<Attributes>& changes) {
   const Graph& graph = context.graph();
@@ -185,6 +190,7 @@ void register_nodes(Registry& registry) {
   registry.function("control_users(n)", "The nodes with a control edge from this one.",
                     control_users);
   registry.function("control_uses(n)", "The control edges out of a node.", control_uses);
+  registry.function("is_call(n)", "Whether a node calls the function that its op names.", is_call);
   registry.function("has_side_effects(n)", "Whether a node must run even if nothing reads it.",
                     has_side_effects);
 }

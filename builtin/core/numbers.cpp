@@ -99,6 +99,20 @@ auto rounding(RealFunction function) {
   };
 }
 
+Datum is_finite(const Operand& operand) {
+  const Datum data = operand.data();
+  if (is_indefinite(data)) return Datum::unknown();
+  if (!data.is(Kind::Tensor)) return std::isfinite(data.as_float());
+  const Tensor tensor = data.as_tensor();
+  const DType dtype = tensor.dtype();
+  element::require_numeric(dtype);
+  const char* const bytes = tensor.bytes().data();
+  for (std::size_t i = 0, count = tensor.size(); i < count; ++i) {
+    if (!std::isfinite(element::load_double(dtype, bytes, i))) return false;
+  }
+  return true;
+}
+
 }  // namespace
 
 void register_numbers(Registry& registry) {
@@ -106,6 +120,8 @@ void register_numbers(Registry& registry) {
   registry.function("float(x)", "A number, a text or a one-element tensor as a float.", to_float);
   registry.function("bool(x)", "Whether it counts as true.", to_bool);
   registry.function("abs(x)", "The absolute value.", absolute);
+  registry.function("is_finite(x)", "Whether a number, or a whole tensor, has no NaN or infinity.",
+                    is_finite);
   registry.function("sqrt(x)", "The square root.", real(std::sqrt));
   registry.function("exp(x)", "The exponential.", real(std::exp));
   registry.function("log(x)", "The natural logarithm.", real(std::log));

@@ -21,7 +21,7 @@ class Folder {
   void visit(NodeId node) {
     const Kernel* const kernel = find_kernel(graph_.op(node));
     if (kernel == nullptr || !graph_.calls(node).empty() || !graph_.output(node)) return;
-    if (graph_.outputs(node).size() > kMaxOutputs) return;
+    if (graph_.outputs(node).size() > kMaxOutputs || graph_.has_side_effects(node)) return;
     if (kernel->compute == nullptr || !has_constant_operands(node, *kernel)) {
       return fold_shape_value(node);
     }
@@ -53,6 +53,10 @@ class Folder {
     const Datum elements = shape_value(graph_, graph_.output(node));
     if (elements.is_none() || !std::ranges::all_of(elements.as_list(), &Datum::is_number)) return;
     const Type type = graph_.type(graph_.output(node));
+    if (!type.is_static() || (!is_integer(type.dtype()) && type.dtype() != DType::Bool) ||
+        element_count(static_shape(type)) != elements.as_list().size()) {
+      return;
+    }
     const Tensor result = Tensor::from_ints(type.dtype(), static_shape(type), elements.as_ints());
     if (growth().allows(node, result.byte_size())) replace(node, {result});
   }

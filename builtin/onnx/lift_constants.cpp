@@ -7,7 +7,8 @@ void lift_constants(Pass& pass) {
   static const Symbol sparse_value("sparse_value");
   const Graph& graph = pass.graph();
   for_each_op(graph, [&](NodeId node) {
-    if (graph.op(node) != constant_op || !graph.output(node)) return;
+    if (graph.op(node) != constant_op || !graph.output(node) || graph.has_side_effects(node))
+      return;
     const auto tensor = graph.constant(graph.output(node));
     if (!tensor || find(graph.attributes(node), sparse_value) != nullptr) return;
     pass.apply(node, [&](Rewriter& rewriter) {

@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include "builtin/onnx/passes.h"
+#include "builtin/onnx/zero_sign.h"
 #include "engine/dialect.h"
 #include "engine/graph_internals.h"
 #include "regraft/plugin.h"
@@ -34,6 +35,10 @@ void register_onnx(Registry& registry) {
   registry.pass("share_shape_values()",
                 "Computes equal dims of an ONNX graph once, from the first tensor that has them.",
                 [](Pass& pass) { on_onnx<onnx::share_shape_values>(pass); });
+  registry.function(
+      "shows_zero_sign(v)",
+      "Whether ONNX ops that follow may tell a -0.0 in the value from a 0.0, as 1 / v does.",
+      [](const Graph& graph, ValueId value) { return Datum(onnx::shows_zero_sign(graph, value)); });
   registry.function(
       "shape_value(v)",
       "The elements of an integer scalar or vector that ONNX ops compute from shapes, "

@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <cmath>
 #include <functional>
+#include <limits>
+#include <type_traits>
 
 #include "builtin/onnx/kernels/operation.h"
 #include "engine/tensor_math.h"
@@ -84,10 +86,21 @@ double negated(double x) { return -x; }
 Int magnitude(Int x) { return x < 0 ? negated(x) : x; }
 double magnitude(double x) { return std::fabs(x); }
 
-constexpr auto kSign = [](auto x) { return x > 0 ? 1 : (x < 0 ? -1 : x); };
-// Each gives NaN if either operand is NaN.
-constexpr auto kLesser = [](auto a, auto b) { return b < a || std::isnan(b) ? b : a; };
-constexpr auto kGreater = [](auto a, auto b) { return b > a || std::isnan(b) ? b : a; };
+/// For ops on whose result for NaN runtimes disagree.
+template <class Number>
+Number unless_nan(Number x) {
+  require(!std::isnan(x));
+  return x;
+}
+
+constexpr auto kSign = [](auto x) { return unless_nan(x) > 0 ? 1 : (x < 0 ? -1 : 0); };
+
+/// Gives NaN if either operand is NaN. Which of -0.0 and 0.0 wins is up to the runtime.
+template <class Beats>
+constexpr auto kExtreme = [](auto a, auto b) {
+  require(a != b || std::signbit(a) == std::signbit(b));
+  return Beats()(b, a) || std::isnan(b) ? b : a;
+};
 
 Int quotient(Int a, Int b) {
   require(b != 0 && (b != -1 || (a != INT64_MIN && a != INT32_MIN)));
@@ -101,6 +114,9 @@ Tensor modulo(const Operation& op) {
     return op.result(combine(op, reals, [](double a, double b) { return std::fmod(a, b); }));
   }
   return op.result(combine(op, ints, [&](Int a, Int b) {
+    // onnxruntime takes this remainder in double precision.
+    constexpr Int kExact = Int{1} << 53U;
+    require(!follows_dividend || (std::min(a, b) >= -kExact && std::max(a, b) <= kExact));
     const Int remainder = a - quotient(a, b) * b;
     const bool has_wrong_sign = !follows_dividend && remainder != 0 && (remainder < 0) != (b < 0);
     return has_wrong_sign ? remainder + b : remainder;
@@ -117,34 +133,55 @@ Tensor power(const Operation& op) {
   }));
 }
 
-Tensor mean(const Operation& op) {
+Reals sums(const Operation& op) {
   require(reads_floats(op));
+  const DType dtype = op.dtype();
+  return combine(op, reals, [&](double a, double b) { return partial_result(a + b, dtype); });
+}
+
+Tensor mean(const Operation& op) {
   const auto count = static_cast<double>(op.operand_count());
-  return map(op, combine(op, reals, std::plus()), [&](double sum) { return sum / count; });
+  return map(op, sums(op), [&](double sum) { return sum / count; });
 }
 
 Tensor shift(const Operation& op) {
   const bool is_left = op.attribute("direction").as_string() == "LEFT";
   const auto width = static_cast<Bits>(bit_width(op.dtype()));
-  return op.result(combine(op, ints, [&](Bits bits, Bits count) {
+  return op.result(combine(op, ints, [&](Int number, Bits count) {
     require(count < width);
-    return static_cast<Int>(is_left ? bits << count : bits >> count);
+    // A right shift keeps the sign.
+    return is_left ? static_cast<Int>(static_cast<Bits>(number) << count) : number >> count;
   }));
 }
 
+double greatest_finite(DType dtype) {
+  switch (dtype) {
+    case DType::F16: return 0x1.ffcp15;
+    case DType::BF16: return 0x1.fep127;
+    case DType::F32: return std::numeric_limits<float>::max();
+    default: return std::numeric_limits<double>::max();
+  }
+}
+
+/// An omitted bound is the greatest finite number, and one that is NaN bounds nothing.
 template <class Elements>
 Tensor clip_elements(const Operation& op, Elements (*read)(const Operation&, std::size_t)) {
   Elements elements = read(op, 0);
-  const auto bound = [&](std::string_view attribute, std::size_t operand, auto choose) {
-    const Datum stated = op.attribute(attribute);
-    if (!op.has(operand) && stated.is_none()) return;
-    require(op.has(operand) || reads_floats(op));
-    const Elements limits =
-        op.has(operand) ? read(op, operand) : Elements(elements.size(), stated.as_float());
-    std::ranges::transform(elements, limits, elements.begin(), choose);
+  const auto bound = [&](std::string_view attribute, std::size_t operand, auto exceeds) {
+    Elements limits;
+    if (op.has(operand)) {
+      limits = read(op, operand);
+    } else if constexpr (std::is_same_v<Elements, Reals>) {
+      const Datum stated = op.attribute(attribute);
+      const double omitted = greatest_finite(op.dtype()) * (operand == 1 ? -1 : 1);
+      limits.assign(elements.size(), stated.is_none() ? omitted : stated.as_float());
+    }
+    for (std::size_t i = 0; i < limits.size(); ++i) {
+      if (exceeds(elements[i], limits[i])) elements[i] = limits[i];
+    }
   };
-  bound("min", 1, kGreater);
-  bound("max", 2, kLesser);
+  bound("min", 1, std::less());
+  bound("max", 2, std::greater());
   return op.result(elements);
 }
 
@@ -174,15 +211,15 @@ constexpr Kernel kKernels[] = {
     {"CastLike", convert, true, 1},
 
     {"Add", wrapping<std::plus<>>},
-    {"Sum", wrapping<std::plus<>>},
+    {"Sum", [](const Operation& op) { return op.result(sums(op)); }},
     {"Sub", wrapping<std::minus<>>},
     {"Mul", wrapping<std::multiplies<>>},
     {"Div", binary<std::divides<>{}, quotient>},
     {"Mod", modulo},
     {"Pow", power},
     {"Mean", mean},
-    {"Min", binary<kLesser>},
-    {"Max", binary<kGreater>},
+    {"Min", binary<kExtreme<std::less<>>>},
+    {"Max", binary<kExtreme<std::greater<>>>},
     {"Clip", clip},
 
     {"Equal", binary<std::equal_to<>{}>},
@@ -214,7 +251,7 @@ constexpr Kernel kKernels[] = {
     {"Sqrt", real_unary<[](double x) { return std::sqrt(x); }>},
     {"Exp", real_unary<[](double x) { return std::exp(x); }>},
     {"Log", real_unary<[](double x) { return std::log(x); }>},
-    {"Erf", real_unary<[](double x) { return std::erf(x); }>},
+    {"Erf", real_unary<[](double x) { return std::erf(unless_nan(x)); }>},
     {"Sigmoid", real_unary<[](double x) { return 1 / (1 + std::exp(-x)); }>},
     {"Sin", real_unary<[](double x) { return std::sin(x); }>},
     {"Cos", real_unary<[](double x) { return std::cos(x); }>},

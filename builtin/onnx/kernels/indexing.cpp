@@ -91,6 +91,11 @@ Tensor where(const Operation& op) {
   Ints offsets = broadcast_to(op.operand(0), shape).ints();
   const std::int64_t count = std::ssize(offsets);
   for (std::int64_t i = 0; i < count; ++i) offsets[i] = offsets[i] != 0 ? i : count + i;
+  // onnxruntime turns a -0.0 from this side into 0.0.
+  if (is_float(op.dtype())) {
+    const Reals firsts = broadcast_to(op.operand(1), shape).doubles();
+    for (const std::int64_t i : offsets) require(i >= count || !is_negative_zero(firsts[i]));
+  }
   const Tensor both = pool(broadcast_to(op.operand(1), shape), broadcast_to(op.operand(2), shape));
   return select(both, {offsets}, shape);
 }

@@ -27,8 +27,9 @@ Tensor range(const Operation& op) {
   const double start = op.operand(0).double_at(0);
   const double delta = op.operand(2).double_at(0);
   Reals elements(steps.size());
-  std::ranges::transform(steps, elements.begin(),
-                         [&](std::int64_t i) { return start + static_cast<double>(i) * delta; });
+  std::ranges::transform(steps, elements.begin(), [&](std::int64_t i) {
+    return i == 0 ? start : start + static_cast<double>(i) * delta;
+  });
   return op.result(elements);
 }
 
@@ -101,8 +102,12 @@ Tensor slice(const Operation& op) {
   const Ints sliced = axes_or_leading(op.list("axes", 3), std::ssize(starts), std::ssize(shape));
   const Ints steps = op.has(4) ? op.operand(4).ints() : Ints(starts.size(), 1);
   require(steps.size() == starts.size() && shape.size() == data.shape().size());
+  const Ints ends = op.list("ends", 2);
+  require(ends.size() == starts.size());
   AxisOffsets axes = identity_offsets(data.shape());
   for (std::size_t i = 0; i < sliced.size(); ++i) {
+    // To onnxruntime these mean "to the end" also when stepping back.
+    require(steps[i] > 0 || (ends[i] != INT32_MAX && ends[i] != INT64_MAX));
     const Ints whole = std::move(axes[sliced[i]]);
     const std::int64_t size = std::ssize(whole);
     const std::int64_t start =
@@ -120,7 +125,8 @@ Tensor slice(const Operation& op) {
 std::int64_t padding_source(std::string_view mode, std::int64_t index, std::int64_t size) {
   require(size > 0);
   if (mode == "edge") return index < 0 ? 0 : size - 1;
-  if (mode == "wrap") return (index % size + size) % size;
+  // Runtimes disagree on pads that wrap around more than once.
+  if (mode == "wrap" && -size <= index && index < 2 * size) return (index + size) % size;
   require(mode == "reflect" && -size < index && index < 2 * size - 1);
   return index < 0 ? -index : 2 * (size - 1) - index;
 }

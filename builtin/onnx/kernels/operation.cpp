@@ -1,6 +1,7 @@
 #include "builtin/onnx/kernels/operation.h"
 
 #include <algorithm>
+#include <cmath>
 
 #include "engine/limits.h"
 #include "regraft/error.h"
@@ -38,6 +39,22 @@ Tensor::Shape static_shape(Type type) {
   Tensor::Shape shape(type.dims().size());
   std::ranges::transform(type.dims(), shape.begin(), &Dim::size);
   return shape;
+}
+
+bool is_negative_zero(double number) { return number == 0 && std::signbit(number); }
+
+double partial_result(double number, DType dtype) {
+  require(dtype == DType::F64 || std::isinf(number) || !std::isinf(round_to(DType::F32, number)));
+  return number;
+}
+
+Tensor Operation::result(const Reals& elements) const {
+  // onnxruntime runs a chain of f16 ops in f32, where a later op can bring these back into range.
+  require(dtype() != DType::F16 || std::ranges::all_of(elements, [](double exact) {
+            const double rounded = round_to(DType::F16, exact);
+            return std::isinf(rounded) == std::isinf(exact) && (rounded == 0) == (exact == 0);
+          }));
+  return Tensor::from_doubles(dtype(), shape(), elements);
 }
 
 Tensor Operation::operand(std::size_t position) const {

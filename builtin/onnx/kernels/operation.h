@@ -21,6 +21,9 @@ void require(bool condition);
 /// An index that may count from the back, as a position. It must be within the size.
 std::int64_t to_position(std::int64_t index, std::int64_t size);
 Tensor::Shape static_shape(Type type);
+bool is_negative_zero(double number);
+/// Declines if a sum or product on the way to a result overflows at the precision of runtimes.
+double partial_result(double number, DType dtype);
 
 /// The computation of one output of a node, from the values of its operands.
 class Operation {
@@ -49,9 +52,7 @@ class Operation {
   Tensor result(const Ints& elements) const {
     return Tensor::from_ints(dtype(), shape(), elements);
   }
-  Tensor result(const Reals& elements) const {
-    return Tensor::from_doubles(dtype(), shape(), elements);
-  }
+  Tensor result(const Reals& elements) const;
 
  private:
   const Graph& graph_;

@@ -59,7 +59,9 @@ struct Groups {
 template <class Function>
 double sum_of(const Reals& group, DType dtype, Function function) {
   double total = 0;
-  for (const double x : group) total = checked(total + checked(function(x), dtype), dtype);
+  for (const double x : group) {
+    total = partial_result(checked(total + checked(function(x), dtype), dtype), dtype);
+  }
   return total;
 }
 
@@ -75,7 +77,11 @@ std::size_t best_position(const Reals& group, bool last) {
   return best;
 }
 
-double sum(const Reals& group, DType dtype) { return sum_of(group, dtype, std::identity()); }
+double sum(const Reals& group, DType dtype) {
+  // The sign of this sum depends on whether the runtime starts from 0.0.
+  require(group.empty() || !std::ranges::all_of(group, is_negative_zero));
+  return sum_of(group, dtype, std::identity());
+}
 
 double sum_of_magnitudes(const Reals& group, DType dtype) {
   return sum_of(group, dtype, [](double x) { return std::fabs(x); });
@@ -87,13 +93,20 @@ double sum_of_squares(const Reals& group, DType dtype) {
 
 double product(const Reals& group, DType dtype) {
   double total = 1;
-  for (const double x : group) total = checked(total * x, dtype);
+  for (const double x : group) {
+    total = partial_result(checked(total * x, dtype), dtype);
+    require(dtype == DType::F64 || total == 0 || round_to(DType::F32, total) != 0);
+  }
   return total;
 }
 
 template <class Beats>
 double extreme(const Reals& group, DType /*dtype*/) {
-  return group[best_position<Beats>(group, false)];
+  const double best = group[best_position<Beats>(group, false)];
+  // Which of -0.0 and 0.0 wins is up to the runtime.
+  require(std::ranges::none_of(
+      group, [&](double x) { return x == best && std::signbit(x) != std::signbit(best); }));
+  return best;
 }
 
 double mean(const Reals& group, DType dtype) {
@@ -142,11 +155,12 @@ Tensor cumulative_sum(const Operation& op) {
   const bool is_exclusive = op.flag("exclusive");
   const DType dtype = op.dtype();
   for (const std::int64_t start : groups.starts) {
-    double total = 0;
+    // Adding to -0.0 leaves the first element as it is, whatever its sign.
+    double total = is_exclusive ? 0.0 : -0.0;
     for (const std::int64_t member : groups.members) {
       double& element = groups.elements[start + member];
       const double before = total;
-      total = checked(total + element, dtype);
+      total = partial_result(checked(total + element, dtype), dtype);
       element = is_exclusive ? before : total;
     }
   }

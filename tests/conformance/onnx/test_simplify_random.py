@@ -1,4 +1,7 @@
-"""onnx/simplify keeps the results of seeded random graphs that compute and use dynamic shapes."""
+"""onnx/simplify keeps the results of seeded random graphs.
+
+One kind computes and uses dynamic shapes. The other has special values and odd attributes.
+"""
 
 import random
 
@@ -8,7 +11,9 @@ import pytest
 from onnx import helper, numpy_helper
 from regraft._verify.onnx import Program
 
+from tests.conformance.onnx import runtime
 from tests.conformance.onnx.harness import simplify
+from tests.conformance.onnx.judge import assert_close
 
 INPUTS = {"x": ["a", "b", 6], "y": ["b", 1], "z": [None, "a"]}
 # The sizes of a, b and the unnamed dim. The first is the one at which graphs are made to run.
@@ -176,3 +181,82 @@ def check(seed):
 @pytest.mark.parametrize("seed", range(200))
 def test_random_graph(seed):
     check(seed)
+
+
+NUMBERS = [0.0, -0.0, 1.0, -1.0, 0.5, 2.0, np.inf, -np.inf, np.nan]
+FLAGS = [0, 1, 2, -1]
+MATRICES = [
+    np.array(rows, np.float32)
+    for rows in ([[1, -2], [0.5, 4]], [[0.0, -0.0], [-0.0, 1]], [[np.inf, -np.inf], [np.nan, -1]])
+]
+
+
+class OddChain(RandomGraph):
+    """A chain of ops on a 2 by 2 matrix, which is an input or a constant."""
+
+    def __init__(self, seed):
+        super().__init__(seed)
+        self.opset = self.random.choice([13, 17, 21])
+
+    def model(self, outputs):
+        inputs = [helper.make_tensor_value_info("x", 1, [2, 2])]
+        results = [helper.make_tensor_value_info(name, 1, None) for name in outputs]
+        graph = helper.make_graph(self.nodes, "odd", inputs, results)
+        opsets = [helper.make_opsetid("", self.opset)]
+        return helper.make_model(graph, ir_version=8, opset_imports=opsets).SerializeToString()
+
+    def floats(self, *shape, among=NUMBERS):
+        values = np.reshape(self.random.choices(among, k=int(np.prod(shape))), shape)
+        return self.op("Constant", value=numpy_helper.from_array(values.astype(np.float32)))
+
+    def bound(self):
+        return self.random.choice(["", self.floats(), self.floats()])
+
+    def gemm(self, x):
+        pick = self.random.choice
+        flags = {"transA": pick(FLAGS), "transB": pick(FLAGS)}
+        factors = {"alpha": pick([1.0, 1.0, 0.0, -2.0]), "beta": pick([1.0, 0.0, 0.5])}
+        weights = self.floats(2, 2, among=[1, -1, 2, 4])
+        return self.op("Gemm", x, weights, pick(["", self.floats(2)]), **flags, **factors)
+
+    def normalize(self, x):
+        statistics = [self.floats(2, among=[1, 4]) for _ in range(2)]
+        scale, shift = self.floats(2, among=[1, -2, 0.5]), self.floats(2)
+        return self.op("BatchNormalization", x, scale, shift, *statistics, epsilon=0.0)
+
+    def total(self, x):
+        keepdims = self.random.choice(FLAGS)
+        summed = self.op("ReduceSum", x, [1], keepdims=keepdims)
+        return self.op("Sub", x, summed if keepdims == 1 else self.op("Unsqueeze", summed, [1]))
+
+    def step(self, x):
+        pick = self.random.choice
+        makers = [
+            lambda: self.op(pick(["Add", "Sub", "Mul", "Div"]), x, self.floats()),
+            lambda: self.op(pick(["Add", "Mul"]), self.floats(2), x),
+            lambda: self.op(pick(["Min", "Max"]), x, self.floats()),
+            lambda: self.op("Clip", x, self.bound(), self.bound()),
+            lambda: self.op(pick(["Relu", "Neg", "Sign", "Abs", "Transpose"]), x),
+            lambda: self.op("Reciprocal", x),
+            lambda: self.op("Where", self.op("Not", self.op("Less", x, self.floats())), x, "x"),
+            lambda: self.op("Trilu", x, upper=pick(FLAGS)) if self.opset > 13 else x,
+            lambda: self.gemm(x),
+            lambda: self.normalize(x),
+            lambda: self.total(x),
+        ]
+        return pick(makers)()
+
+
+def check_odd_chain(seed):
+    graph = OddChain(seed)
+    value = graph.random.choice(["x", "x", graph.floats(2, 2)])
+    for _ in range(4):
+        value = graph.step(value)
+    before = graph.model([graph.op("Identity", value)])
+    feeds = [{"x": matrix} for matrix in MATRICES]
+    assert_close(runtime.run(simplify(before), feeds), runtime.run(before, feeds))
+
+
+@pytest.mark.parametrize("seed", range(100))
+def test_odd_chain(seed):
+    check_odd_chain(seed)
