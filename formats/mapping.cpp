@@ -1,7 +1,6 @@
 #include "formats/mapping.h"
 
 #include <sys/mman.h>
-#include <unistd.h>
 
 #include <atomic>
 #include <cerrno>
@@ -27,10 +26,9 @@ std::mutex mutex;
 std::atomic<Mapping::Slot*> first_slot;
 std::size_t guard_count = 0;
 struct sigaction host_action;
-const auto kPageSize = static_cast<std::size_t>(::sysconf(_SC_PAGESIZE));
 
-/// Puts zeros from the page of `address` to the end of its mapping. False if it is in none of ours.
-bool replace_lost_pages(const void* address) {
+/// Puts zeros in place of the mapping that holds `address`. False if it is in none of ours.
+bool blank_mapping_at(const void* address) {
   for (Mapping::Slot* slot = first_slot; slot != nullptr; slot = slot->next) {
     char* const begin = slot->begin;
     const std::size_t size = slot->size;
@@ -38,16 +36,15 @@ bool replace_lost_pages(const void* address) {
         reinterpret_cast<std::uintptr_t>(address) - reinterpret_cast<std::uintptr_t>(begin);
     if (begin == nullptr || offset >= size || begin != slot->begin) continue;
     slot->has_faulted = true;
-    const std::size_t page = offset - offset % kPageSize;
-    return ::mmap(begin + page, size - page, PROT_READ, MAP_PRIVATE | MAP_ANONYMOUS | MAP_FIXED, -1,
-                  0) != MAP_FAILED;
+    return ::mmap(begin, size, PROT_READ, MAP_PRIVATE | MAP_ANONYMOUS | MAP_FIXED, -1, 0) !=
+           MAP_FAILED;
   }
   return false;
 }
 
 void on_bus_error(int number, siginfo_t* info, void* context) {
   const bool is_fault = info->si_code > 0;
-  if (is_fault && replace_lost_pages(info->si_addr)) return;
+  if (is_fault && blank_mapping_at(info->si_addr)) return;
   if (host_action.sa_handler == SIG_IGN && !is_fault) return;
   if (host_action.sa_handler == SIG_DFL || host_action.sa_handler == SIG_IGN) {
     std::signal(number, SIG_DFL);

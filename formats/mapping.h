@@ -18,7 +18,7 @@ class Mapping {
   ~Mapping();
 
   std::string_view bytes() const { return bytes_; }
-  /// Whether some of the bytes could not be had, and zeros stand in their place.
+  /// Whether some of the bytes could not be had, and zeros stand in place of all.
   bool has_faulted() const;
   /// Gives the resident pages back to the kernel.
   void evict() const;

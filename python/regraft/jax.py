@@ -2,25 +2,17 @@
 
 import functools
 import itertools
-import re
 from collections import Counter
 from typing import Any, Self
 
 from regraft._api import Rules, StrPath, apply, load
 from regraft._errors import Error
+from regraft._hlo_text import from_text, to_text
 
 __all__ = ["Registration", "register"]
 
 _serial_numbers = itertools.count()
 _registered: set[str] = set()
-
-# Strings and comments come first, so that nothing within them is taken for a number.
-_NEGATIVE_ZERO = re.compile(r"""("[^"\\]*(?:\\.[^"\\]*)*"|/\*.*?\*/)|(?<=[ ({])-0(?=[ ,)}])""")
-
-
-def _with_float_zeros(text: str) -> str:
-    """XLA prints -0.0 as `-0`, and then parses that as an integer, which has no sign."""
-    return _NEGATIVE_ZERO.sub(lambda found: found[1] or "-0.0", text) if "-0" in text else text
 
 
 @functools.cache
@@ -65,22 +57,14 @@ class Registration:
         self.unregister()
 
     def _transform(self, serialized: bytes) -> bytes | None:
-        from jaxlib import _hlo
-
         from regraft import _core
 
-        options = _hlo.HloPrintOptions()
-        options.print_large_constants = True
         # XLA's threads flush subnormal numbers to zero, also when they are printed or parsed.
         with _core.DefaultFloats():
-            module = _hlo.HloModule.from_serialized_hlo_module_proto(serialized)
-            before = _with_float_zeros(module.to_string(options))
+            before = to_text(serialized)
             after, report = apply(self._rules, before)
             self.applied += Counter(report.rules)
-            if after == before:
-                return None
-            module = _hlo.hlo_module_from_text(_with_float_zeros(after))
-            return bytes(module.as_serialized_hlo_module_proto())
+            return None if after == before else from_text(after, serialized, before)
 
 
 def register(rules: Rules | StrPath) -> Registration:

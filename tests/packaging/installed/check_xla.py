@@ -73,8 +73,6 @@ def bit_patterns(dtype):
     sample = np.random.default_rng(0).integers(0, 256, 4096 * size, np.uint8).view(dtype)
     if np.dtype(dtype).kind not in "fc":
         return sample
-    if np.dtype(dtype).kind == "c":
-        sample = sample[~np.isnan(sample)]
     tiny = np.finfo(dtype).smallest_subnormal
     return np.append(sample, np.array([-0.0, 0.0, tiny, -tiny, np.inf, np.nan], dtype))
 

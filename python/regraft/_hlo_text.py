@@ -1,0 +1,104 @@
+"""Takes a serialized `HloModuleProto` to text and back, mending what XLA loses on the way."""
+
+import re
+from collections.abc import Callable, Iterator
+
+# Strings and comments come first, so that nothing within them is taken for a number.
+_NEGATIVE_ZERO = re.compile(r"""("[^"\\]*(?:\\.[^"\\]*)*"|/\*.*?\*/)|(?<=[ ({])-0(?=[ ,)}])""")
+_COMPLEX_NAN = re.compile(r"\(-?nan[,(]|, -?nan(\(\w+\))?\)")
+
+# Field numbers: of a module, of a computation, and two of an instruction.
+_COMPUTATIONS, _INSTRUCTIONS, _NAME, _LITERAL = 3, 2, 1, 8
+_VARINT, _DELIMITED = 0, 2
+_FIXED_SIZES = {1: 8, 5: 4}
+
+
+def to_text(module: bytes) -> str:
+    from jaxlib import _hlo
+
+    options = _hlo.HloPrintOptions()
+    options.print_large_constants = True
+    parsed = _hlo.HloModule.from_serialized_hlo_module_proto(module)
+    return _with_float_zeros(parsed.to_string(options))
+
+
+def from_text(text: str, original: bytes, original_text: str) -> bytes:
+    """The module that `text` spells, which is a rewrite of `original`."""
+    module = _parse(_with_float_zeros(text))
+    if not _COMPLEX_NAN.search(original_text):
+        return module
+    # A complex number with a NaN in it does not survive, so untouched constants are restored.
+    exact, parsed = _literals(original), _literals(_parse(original_text))
+
+    def restore(instruction: bytes) -> bytes:
+        name = next(_values(instruction, _NAME))
+        return _edit(
+            instruction,
+            _LITERAL,
+            lambda literal: exact.get(name, literal) if literal == parsed.get(name) else literal,
+        )
+
+    return _edit(module, _COMPUTATIONS, lambda body: _edit(body, _INSTRUCTIONS, restore))
+
+
+def _with_float_zeros(text: str) -> str:
+    """XLA prints -0.0 as `-0`, and then parses that as an integer, which has no sign."""
+    return _NEGATIVE_ZERO.sub(lambda found: found[1] or "-0.0", text) if "-0" in text else text
+
+
+def _parse(text: str) -> bytes:
+    from jaxlib import _hlo
+
+    return bytes(_hlo.hlo_module_from_text(text).as_serialized_hlo_module_proto())
+
+
+def _literals(module: bytes) -> dict[bytes, bytes]:
+    return {
+        next(_values(instruction, _NAME)): literal
+        for computation in _values(module, _COMPUTATIONS)
+        for instruction in _values(computation, _INSTRUCTIONS)
+        for literal in _values(instruction, _LITERAL)
+    }
+
+
+# JAX does not depend on protobuf, and has no classes for these messages.
+
+
+def _read_varint(data: bytes, at: int) -> tuple[int, int]:
+    value = shift = 0
+    while data[at] & 0x80:
+        value, shift, at = value | (data[at] & 0x7F) << shift, shift + 7, at + 1
+    return value | data[at] << shift, at + 1
+
+
+def _varint(value: int) -> bytes:
+    return bytes([value]) if value < 0x80 else bytes([value & 0x7F | 0x80]) + _varint(value >> 7)
+
+
+def _spans(message: bytes, number: int) -> Iterator[tuple[int, int, int]]:
+    """For each delimited field of that number, where its length starts, and its value's ends."""
+    at = 0
+    while at < len(message):
+        key, after_key = _read_varint(message, at)
+        if key & 7 == _DELIMITED:
+            size, start = _read_varint(message, after_key)
+            at = start + size
+            if key >> 3 == number:
+                yield after_key, start, at
+        elif key & 7 == _VARINT:
+            _, at = _read_varint(message, after_key)
+        else:
+            at = after_key + _FIXED_SIZES[key & 7]
+
+
+def _values(message: bytes, number: int) -> Iterator[bytes]:
+    return (message[start:end] for _, start, end in _spans(message, number))
+
+
+def _edit(message: bytes, number: int, change: Callable[[bytes], bytes]) -> bytes:
+    pieces, copied = [], 0
+    for length_at, start, end in _spans(message, number):
+        value = change(message[start:end])
+        pieces += [message[copied:length_at], _varint(len(value)), value]
+        copied = end
+    return b"".join([*pieces, message[copied:]])
