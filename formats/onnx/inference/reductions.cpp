@@ -57,7 +57,19 @@ void grouped_matmul(Site& site) {
   site.set_shape(0, {unify(site.shape(0, 2)[0], groups[0]), groups[1], columns});
 }
 
+/// From opset 29 the first operand may have any rank but 0.
+void batched_gemm(Site& site) {
+  if (!site.has_rank(0)) return;
+  Extents a = site.shape(0, 1);
+  Extents b = site.has_rank(1) ? site.shape(1) : Extents(2);
+  require(b.size() == 2);
+  if (a.size() > 1 && site.integer("transA", 0) != 0) std::swap(a[a.size() - 2], a.back());
+  if (site.integer("transB", 0) != 0) std::swap(b[0], b[1]);
+  site.set_shape(0, matrix_product(a, b));
+}
+
 void gemm(Site& site) {
+  if (site.opset() >= 29) return batched_gemm(site);
   const auto matrix = [&](std::size_t operand, std::string_view transposes) {
     Extents shape = site.has_rank(operand) ? site.shape(operand) : Extents(2);
     require(shape.size() == 2);

@@ -248,6 +248,13 @@ def test_gemm_with_more_axes_keeps_a_gain_along_another(tmp_path):
     assert ops_after(model, tmp_path, "-r", "onnx/simplify") == list(model.graph.node)
 
 
+def test_gemm_with_more_axes_has_their_shape(tmp_path):
+    model = parse("a = Gemm<transA = 1>(x, w) y = Shape(a)", 29, "float[5, 3, 2] x")
+    assert ops_after(model, tmp_path, "-r", "onnx/simplify") == []
+    [shape] = load(tmp_path / "after.onnx").graph.initializer
+    assert onnx.numpy_helper.to_array(shape).tolist() == [5, 2, 3]
+
+
 def ops_after(model, folder, *rules):
     onnx.save(model, folder / "model.onnx")
     regraft("apply", *rules, folder / "model.onnx", "-o", folder / "after.onnx")
