@@ -1,7 +1,7 @@
 #include "builtin/onnx/zero_sign.h"
 
-#include <algorithm>
 #include <cmath>
+#include <string_view>
 #include <unordered_set>
 #include <vector>
 
@@ -10,30 +10,39 @@
 namespace regraft::builtin::onnx {
 namespace {
 
-/// Bounds the uses that one question visits, and the elements that it reads of a constant.
-constexpr std::size_t kMaxWork = 4096;
+/// Bounds the uses that one question visits.
+constexpr std::size_t kMaxWork = 1024;
 
 /// What an op does with the sign of a zero in one operand. Op tables state it as `zero_sign`.
 enum class Effect : std::uint8_t { Hides, Passes, Shows };
 
-template <class Predicate>
-bool is_constant_with(const Graph& graph, ValueId value, Predicate predicate) {
-  const auto tensor = value ? graph.constant(value) : std::nullopt;
-  return tensor && tensor->is_numeric() && tensor->size() <= kMaxWork &&
-         std::ranges::all_of(tensor->doubles(), predicate);
+/// Whether the use's node has two operands, and the other is a constant whose elements all pass.
+bool is_beside(const Graph& graph, UseId use, bool (*passes)(double)) {
+  const NodeId user = graph.user(use);
+  if (graph.operands(user).size() != 2) return false;
+  const ValueId other = graph.operand(user, 1 - graph.position(use));
+  const auto tensor = other ? graph.constant(other) : std::nullopt;
+  if (!tensor || !tensor->is_numeric()) return false;
+  for (std::size_t i = 0; i < tensor->size(); ++i) {
+    if (!passes(tensor->double_at(i))) return false;
+  }
+  return true;
+}
+
+/// Only -0.0 + -0.0 is -0.0. Which zero wins a Min or a Max is up to the runtime.
+bool is_hidden_by_constant(const Graph& graph, UseId use) {
+  const std::string_view op = graph.op(graph.user(use)).str();
+  if (op == "Add")
+    return is_beside(graph, use, [](double x) { return x != 0 || !std::signbit(x); });
+  if (op == "Max") return is_beside(graph, use, [](double x) { return x >= 0; });
+  return op == "Min" && is_beside(graph, use, [](double x) { return x <= 0; });
 }
 
 Effect effect_of(const Graph& graph, UseId use) {
   static const Symbol zero_sign("zero_sign");
-  static const Symbol add("Add");
   const NodeId user = graph.user(use);
   if (GraphInternals(graph).op_info(graph.op(user)) == nullptr) return Effect::Shows;
-  // Only -0.0 + -0.0 is -0.0.
-  if (graph.op(user) == add && graph.position(use) < 2 &&
-      is_constant_with(graph, graph.operand(user, 1 - graph.position(use)),
-                       [](double x) { return x != 0 || !std::signbit(x); })) {
-    return Effect::Hides;
-  }
+  if (is_hidden_by_constant(graph, use)) return Effect::Hides;
   Datum stated = graph.fact(user, zero_sign);
   if (stated.is(Datum::Kind::List)) {
     const List by_operand = stated.as_list();

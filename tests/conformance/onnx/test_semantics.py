@@ -42,6 +42,7 @@ def parse(body, opset=17, inputs="float[2, 3] x", constants="", outputs="y", tai
         ("a = Clip(x, one, zero) y = Relu(a)", 2),
         ("a = Relu(x) b = Max(a, zero) y = Reciprocal(b)", 3),
         ("a = Relu(x) b = Clip(a, zero, one) y = Reciprocal(b)", 2),
+        ("a = Relu(x) b = Min(a, one) y = Reciprocal(b)", 2),
         ("a = Add(x, zero) y = Div(one, a)", 2),
         ("a = Sub(x, minus_zero) b = Transpose(a) y = Reciprocal(b)", 3),
         ("a = Add(x, zero) m = Neg(one) y = Pow(a, m)", 2),
