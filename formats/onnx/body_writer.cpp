@@ -65,10 +65,12 @@ BodyWriter::Contents BodyWriter::encode_contents(RegionId region) {
   for (const NodeId node : graph_.nodes(region)) {
     model_.input->pass_over(internals.source(node));
     if (!graph_.is_hidden(node)) {
-      const std::string_view veiled =
-          veils_.is_needed(node)
-              ? add_veil(contents.nodes, node_tag, graph_.operand(node, 0), names_, tensors_)
-              : "";
+      NodeWriter::StandIn veiled{.operand = veils_.operand_to_hide(node)};
+      if (veiled.operand) {
+        const ValueId value = graph_.value(veiled.operand);
+        veiled.name =
+            add_veil(contents.nodes, node_tag, value, survey_.of(value), names_, tensors_);
+      }
       nodes_.add(contents.nodes, node_tag, node, veiled);
       if (internals.is_new(node)) add_declared_types(contents, node);
     } else if (graph_.op(node) != kInitializerOp) {

@@ -34,9 +34,9 @@ NodeWriter::NodeWriter(const Graph& graph, Names& names, TensorWriter& tensors,
       tensors_(tensors),
       attributes_(graph, tensors, std::move(encode_graph)) {}
 
-void NodeWriter::add(Message& into, std::uint32_t tag, NodeId node, std::string_view first_input) {
+void NodeWriter::add(Message& into, std::uint32_t tag, NodeId node, StandIn stand_in) {
   const GraphInternals internals(graph_);
-  if (first_input.empty() && is_untouched(node)) {
+  if (!stand_in.operand && is_untouched(node)) {
     tensors_.copy(into, tag, Holder::Node, internals.source(node));
     return;
   }
@@ -44,7 +44,7 @@ void NodeWriter::add(Message& into, std::uint32_t tag, NodeId node, std::string_
   const bool keeps_attributes =
       !internals.is_new(node) && !internals.is_edited(node) && !holds_subgraphs(graph_, node);
   Message message;
-  add_edges(message, node, first_input);
+  add_edges(message, node, stand_in);
   if (const std::string_view name = names_.take(node); !name.empty()) {
     message.add_string(NodeField::Name, name);
   }
@@ -106,10 +106,12 @@ bool NodeWriter::is_untouched(NodeId node) const {
          std::ranges::none_of(graph_.outputs(node), needs_new_name);
 }
 
-void NodeWriter::add_edges(Message& message, NodeId node, std::string_view first_input) {
-  if (!first_input.empty()) message.add_string(NodeField::Input, first_input);
+void NodeWriter::add_edges(Message& message, NodeId node, StandIn stand_in) {
   for (const UseId use : graph_.operands(node)) {
-    if (!first_input.empty() && graph_.position(use) == 0) continue;
+    if (use == stand_in.operand) {
+      message.add_string(NodeField::Input, stand_in.name);
+      continue;
+    }
     const ValueId value = graph_.value(use);
     message.add_string(NodeField::Input, value ? names_.of(value) : "");
   }

@@ -10,13 +10,18 @@ namespace regraft::onnx {
 /// Writes `NodeProto`s, each as it was read unless something in it has changed.
 class NodeWriter {
  public:
+  /// A name that is read in place of an operand, if there is one.
+  struct StandIn {
+    UseId operand;
+    std::string_view name;
+  };
+
   NodeWriter(const Graph& graph, Names& names, TensorWriter& tensors,
              AttributeWriter::EncodeGraph encode_graph);
 
   // Each of these adds one node to `into` as field `tag`.
 
-  /// `first_input`, unless it is empty, is read in place of the first operand.
-  void add(Message& into, std::uint32_t tag, NodeId node, std::string_view first_input);
+  void add(Message& into, std::uint32_t tag, NodeId node, StandIn stand_in);
   void add_identity(Message& into, std::uint32_t tag, ValueId value, std::string_view output);
   /// An initializer as a Constant node.
   void add_constant(Message& into, std::uint32_t tag, NodeId initializer);
@@ -26,7 +31,7 @@ class NodeWriter {
 
  private:
   bool is_untouched(NodeId node) const;
-  void add_edges(Message& message, NodeId node, std::string_view first_input);
+  void add_edges(Message& message, NodeId node, StandIn stand_in);
   void add_source_fields(Message& message, NodeId node, bool with_attributes);
   void add_op_and_provenance(Message& message, NodeId node);
   Message renamed_sharding(NodeId node, std::string_view configuration);

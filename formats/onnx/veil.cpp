@@ -19,7 +19,8 @@ Message attribute(std::string_view name, std::string_view kind) {
 
 }  // namespace
 
-bool Veils::is_needed(NodeId node) {
+UseId Veils::operand_to_hide(NodeId node) {
+  static const Symbol refused_on_load("refused_on_load");
   static const Symbol compress("Compress");
   static const Symbol range("Range");
   const GraphInternals internals(graph());
@@ -27,10 +28,14 @@ bool Veils::is_needed(NodeId node) {
   // on vectors of one element, which inference rejects only when they have become constants.
   const bool may_be_harmless = graph().owner(graph().region(node)) ||
                                (graph().op(node) == range && internals.is_rewired(node));
-  if (!may_be_harmless || internals.op_info(compress) == nullptr) return false;
+  if (!may_be_harmless || internals.op_info(compress) == nullptr) return {};
+  if (const Datum refused = graph().fact(node, refused_on_load); refused.is(Datum::Kind::Int)) {
+    return graph().operands(node)[refused.as_int()];
+  }
   cover(outermost_region(graph(), graph().region(node)));
   const ValueId operand = graph().operand(node, 0);
-  return invalid_.contains(node) && operand && of(operand).is_tensor();
+  const bool is_needed = invalid_.contains(node) && operand && of(operand).is_tensor();
+  return is_needed ? graph().operands(node)[0] : UseId();
 }
 
 void Veils::cover(RegionId region) {
@@ -53,7 +58,7 @@ std::optional<Inferred> Veils::infer(NodeId node) {
 
 // Selecting no element gives an empty vector, and expanding to an empty shape changes nothing.
 // Inference cannot tell that vector's length, and so not the result's rank.
-std::string_view add_veil(Message& into, std::uint32_t tag, ValueId value, Names& names,
+std::string_view add_veil(Message& into, std::uint32_t tag, ValueId value, Type type, Names& names,
                           TensorWriter& tensors) {
   const auto add = [&](std::string_view op, std::initializer_list<std::string_view> inputs,
                        Message setting = {}) {
@@ -73,7 +78,14 @@ std::string_view add_veil(Message& into, std::uint32_t tag, ValueId value, Names
   to_i64.add_integer(AttributeField::Int, encode_dtype(DType::I64));
 
   const std::string_view none = add(kConstantOp.str(), {}, std::move(no_element));
-  const std::string_view empty = add("Compress", {names.of(value), none});
+  // Compress takes no scalar.
+  std::string_view source = names.of(value);
+  if (type.dims().empty()) {
+    Message all_axes = attribute("axis", "int");
+    all_axes.add_integer(AttributeField::Int, 0);
+    source = add("Flatten", {source}, std::move(all_axes));
+  }
+  const std::string_view empty = add("Compress", {source, none});
   return add("Expand", {names.of(value), add("Cast", {empty}, std::move(to_i64))});
 }
 

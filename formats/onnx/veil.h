@@ -13,13 +13,14 @@
 
 namespace regraft::onnx {
 
-/// Finds the nodes whose first operand has to be hidden from a runtime's inference. A needless veil
+/// Finds the operands that have to be hidden from a runtime's inference. A needless veil
 /// changes no result, so this errs on the side of what the runtime may know.
 class Veils final : private Walk {
  public:
   explicit Veils(const Graph& graph) : Walk(graph) {}
 
-  bool is_needed(NodeId node);
+  /// Absent if none of the node's operands needs a veil.
+  UseId operand_to_hide(NodeId node);
 
  private:
   void cover(RegionId region);
@@ -35,7 +36,7 @@ class Veils final : private Walk {
 
 /// Adds nodes, as field `tag`, that give `value` again in a shape that no inference can tell, and
 /// returns the name of their result.
-std::string_view add_veil(Message& into, std::uint32_t tag, ValueId value, Names& names,
+std::string_view add_veil(Message& into, std::uint32_t tag, ValueId value, Type type, Names& names,
                           TensorWriter& tensors);
 
 }  // namespace regraft::onnx

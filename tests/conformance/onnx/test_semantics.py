@@ -163,6 +163,28 @@ def test_failing_node_in_a_branch_that_is_not_taken(node, opset, tmp_path):
 
 
 @pytest.mark.parametrize(
+    "nodes",
+    [
+        "z = Sub(i0, i0) i = Cast<to = 7>(x) d = Div(i, z) bad = Cast<to = 1>(d)",
+        "z = Sub(i0, i0) i = Cast<to = 7>(x) d = Mod(i, z) bad = Cast<to = 1>(d)",
+        "z = Sub(i0, i0) s = SplitToSequence(x, z) bad = SequenceAt(s, i0)",
+        "z = Neg(fifth) bad = Reshape(x, z)",
+        'z = Sub(scales, scales) bad = Resize(x, "", z)',
+        "z = Abs(first) s = Squeeze(ones, z) bad = Softmax<axis = 0>(s)",
+    ],
+)
+def test_refused_constant_in_a_branch_that_is_not_taken(nodes, tmp_path):
+    model = parse(
+        f"""y = If(c) <then_branch = a () => (float[] bad) {{ {nodes} }},
+                       else_branch = b () => (float[] good) {{ good = Relu(x) }}>""",
+        27,  # So that the newest onnxruntime, which refuses the most, is the judge.
+        "float[2, 3] x, bool c",
+        ", float[2] scales = {1, 1}",
+    )
+    assert "Expand" in judge(model, [PLAIN | {"c": {"values": False}}], tmp_path)
+
+
+@pytest.mark.parametrize(
     ("node", "opset", "twins_merge"),
     [
         ("SequenceConstruct(x)", 13, False),
