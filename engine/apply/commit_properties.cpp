@@ -84,10 +84,13 @@ void Committer::hand_down_attributes() {
 void Committer::inherit(NodeId node, NodeId replaced, Succession succession) {
   Attributes gifts = internals_.dialect().inherited_attributes(graph_, node, replaced, succession);
   if (gifts.empty()) return;
-  edits().each<edit::Decline>([&](const edit::Decline& decline) {
-    if (decline.draft != node) return;
-    std::erase_if(gifts, [&](const Attribute& gift) { return gift.name == decline.name; });
-  });
+  const auto refuse = [&](NodeId target, Symbol name) {
+    std::erase_if(gifts,
+                  [&](const Attribute& gift) { return target == node && gift.name == name; });
+  };
+  edits().each<edit::Decline>([&](const edit::Decline& edit) { refuse(edit.draft, edit.name); });
+  edits().each<edit::SetAttribute>(
+      [&](const edit::SetAttribute& edit) { refuse(edit.node, edit.name); });
   if (gifts.empty()) return;
   if (succession == Succession::OldHeir) {
     if (has_other_users(node)) {

@@ -181,8 +181,12 @@ void ControlKeeper::gate_drafts(NodeId heir, std::span<const Gate> gates) {
 ControlKeeper::Need ControlKeeper::need_of(NodeId draft) const {
   const bool is_copy = application_.is_copy(draft);
   // No edge can lead into a copied loop, so all that comes before one waits.
-  if ((is_copy && inlines_control_flow_) || graph_.has_side_effects(draft)) return kAllGates;
+  if (is_copy && inlines_control_flow_) return kAllGates;
   const IdRange<UseId> operands = graph_.operands(draft);
+  // A check or a print that a rule puts on a value belongs to that value, and not to the root.
+  const bool only_observes = !is_copy && !operands.empty() && graph_.calls(draft).empty() &&
+                             may_view(graph_, operands[0]) && !overwrites(graph_, operands[0]);
+  if (graph_.has_side_effects(draft) && !only_observes) return kAllGates;
   if (operands.empty()) return 0;
   const bool reads_reference = std::ranges::any_of(operands, [this](UseId use) {
     return graph_.value(use) && is_reference(graph_, graph_.value(use));

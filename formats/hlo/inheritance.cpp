@@ -73,10 +73,12 @@ void inherit_sharding(const Graph& graph, NodeId node, NodeId replaced, Successi
     assign(gifts, symbols().sharding, Datum());
     own = nullptr;
   }
-  if (own != nullptr || wanted == nullptr) return;
-  if (succession == Succession::NewHeir || (is_placement(text_of(wanted)) && !type.is_tuple())) {
-    assign(gifts, symbols().sharding, *wanted);
-  }
+  if (wanted == nullptr) return;
+  // One that was copied from another instruction describes that one's value.
+  const bool inherits = succession == Succession::NewHeir
+                            ? own == nullptr || own->spelling()
+                            : own == nullptr && is_placement(text_of(wanted)) && !type.is_tuple();
+  if (inherits) assign(gifts, symbols().sharding, *wanted);
 }
 
 /// The `key=value` texts of `frontend_attributes={...}`.

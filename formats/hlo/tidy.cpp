@@ -7,6 +7,7 @@
 #include <unordered_set>
 #include <vector>
 
+#include "engine/apply/lineage.h"
 #include "engine/apply/remover.h"
 #include "engine/graph_editor.h"
 #include "engine/graph_internals.h"
@@ -124,17 +125,12 @@ class Tidier {
       return graph_.output(twins.at(graph_.producer(value)));
     };
     for (const NodeId node : graph_.nodes(original).to_vector()) {
-      const std::vector<ValueId> absent(graph_.operands(node).size());
-      const NodeId twin = twins[node] =
-          editor_.add_draft(region, {.op = graph_.op(node)}, absent, {});
-      editor_.set_live(twin, true);
-      editor_.link(twin, NodeId());
+      std::vector<ValueId> operands;
+      for (const UseId use : graph_.operands(node)) operands.push_back(twin_of(graph_.value(use)));
+      const NodeId twin =
+          append(region, graph_.op(node), operands, graph_.type(graph_.output(node)));
+      twins[node] = twin;
       editor_.set_attributes(twin, graph_.attributes(node));
-      editor_.declare_type(graph_.output(twin), graph_.type(graph_.output(node)));
-      for (const UseId use : graph_.operands(node)) {
-        editor_.set_operand(graph_.operands(twin)[graph_.position(use)],
-                            twin_of(graph_.value(use)));
-      }
       for (const ControlId edge : graph_.control_inputs(node).to_vector()) {
         editor_.add_control(twins.at(graph_.source(edge)), twin);
       }
@@ -158,6 +154,7 @@ class Tidier {
     if (!internals_.is_changed(region) && !is_touched(fusion)) return;
     for (const NodeId node : graph_.nodes(region)) remover_.release(node);
     collect();
+    copy_bare_result(region);
 
     const std::span<const NodeId> parameters = graph_.parameters(region);
     if (parameters.size() != graph_.operands(fusion).size()) return;
@@ -172,6 +169,28 @@ class Tidier {
     collect();
   }
 
+  /// XLA aborts on a fusion that has nothing but a parameter.
+  void copy_bare_result(RegionId region) {
+    const UseId result = graph_.operands(graph_.result(region))[0];
+    const ValueId value = graph_.value(result);
+    if (!graph_.is_parameter(graph_.producer(value))) return;
+    editor_.set_operand(result,
+                        graph_.output(append(region, Symbol("Copy"), {value}, graph_.type(value))));
+    editor_.mark_changed(region);
+  }
+
+  NodeId append(RegionId region, Symbol op, const std::vector<ValueId>& operands, Type type) {
+    const NodeId node =
+        editor_.add_draft(region, {.op = op}, std::vector<ValueId>(operands.size()), {});
+    editor_.set_live(node, true);
+    editor_.link(node, NodeId());
+    editor_.declare_type(graph_.output(node), type);
+    for (const UseId use : graph_.operands(node)) {
+      editor_.set_operand(use, operands[graph_.position(use)]);
+    }
+    return node;
+  }
+
   void drop_parameter(NodeId fusion, RegionId region, std::size_t position) {
     const NodeId parameter = graph_.parameters(region)[position];
     editor_.remove_parameter(parameter);
@@ -182,9 +201,10 @@ class Tidier {
     editor_.remove_operand(graph_.operands(fusion)[position]);
     remover_.release(source);
     pending_.push_back(graph_.region(fusion));
-    // The fusion waited for whatever its operand did.
-    for (const ControlId edge : graph_.control_inputs(source).to_vector()) {
-      editor_.add_control(graph_.source(edge), fusion);
+    const auto is_source = [&](ControlId edge) { return graph_.source(edge) == source; };
+    const auto edges = graph_.control_inputs(fusion);
+    if (lineage_.matters(source) && std::none_of(edges.begin(), edges.end(), is_source)) {
+      editor_.add_control(source, fusion);
     }
     const Symbol aliasing("output_to_operand_aliasing");
     if (const Datum text = graph_.attribute(fusion, aliasing); text.is(Datum::Kind::String)) {
@@ -201,6 +221,7 @@ class Tidier {
   GraphInternals internals_;
   GraphEditor editor_;
   Remover remover_;
+  Lineage lineage_{graph_};
   Module& module_;
   Symbol fusion_{"Fusion"};
   std::vector<RegionId> pending_;
