@@ -11,6 +11,9 @@ from regraft._hlo_text import from_text, to_text
 
 __all__ = ["Registration", "register"]
 
+# The hook runs after XLA has inserted its copies, so rules must take the module for scheduled.
+_COPIES_ARE_MADE = ", is_scheduled=true"
+
 _serial_numbers = itertools.count()
 _registered: set[str] = set()
 
@@ -62,7 +65,8 @@ class Registration:
         # XLA's threads flush subnormal numbers to zero, also when they are printed or parsed.
         with _core.DefaultFloats():
             before = to_text(serialized)
-            after, report = apply(self._rules, before)
+            after, report = apply(self._rules, before.replace("\n", _COPIES_ARE_MADE + "\n", 1))
+            after = after.replace(_COPIES_ARE_MADE, "", 1)
             self.applied += Counter(report.rules)
             return None if after == before else from_text(after, serialized, before)
 

@@ -57,6 +57,17 @@ def test_the_rest_of_a_rewritten_module_survives():
     assert registration.applied
 
 
+def test_a_rule_cannot_remove_the_copy_that_a_loop_needs():
+    def steps(x):
+        start = jnp.sin(x)
+        return start, jax.lax.fori_loop(0, 3, lambda i, v: v.at[i].set(v[i + 1] * 2), start)
+
+    x = np.arange(4, dtype=np.float32)
+    expected = jax.jit(steps)(x)
+    with regraft.jax.register("dialect hlo rule r { match Copy(x) rewrite x }"):
+        np.testing.assert_array_equal(jax.jit(steps)(x), expected)
+
+
 def test_errors_reach_the_caller():
     with pytest.raises(regraft.Error, match="onnx"):
         regraft.jax.register("onnx/simplify")
