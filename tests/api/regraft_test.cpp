@@ -38,6 +38,19 @@ TEST(Api, RulesForAnyDialectServeEach) {
   }
 }
 
+// The fact is first asked for when the commit finds that the sine has lost its last use.
+TEST(Api, AModelSurvivesAnErrorWhileAnApplicationCommits) {
+  Model model = Model::from_bytes(
+      "ENTRY e { x = f32[2] parameter(0) s = f32[2] sine(x) ROOT y = f32[2] abs(s) }",
+      {.format = "hlo"});
+  const Rules rules = Rules::parse(
+      "dialect hlo op Sin { effects_if = 1 // 0 } rule r { match Abs(Sin(x)) rewrite Tanh(x) }");
+  EXPECT_THROW(model.apply(rules), Error);
+  EXPECT_EQ(model.find("Tanh(_)").size() + model.find("Abs(_)").size(), 1U);
+  EXPECT_EQ(Model::from_bytes(model.to_bytes(), {.format = "hlo"}).find("Tanh(_) | Abs(_)").size(),
+            1U);
+}
+
 TEST(Api, MatchesOutliveTheModel) {
   const std::vector<Match> matches = onnx_model().find("Div(x, constant(c))", "c > 1");
   ASSERT_EQ(matches.size(), 1U);
