@@ -92,6 +92,12 @@ def test_odd_attributes_and_weights(body, most, tmp_path):
     assert len(judge(model, [PLAIN], tmp_path, STRICT)) <= most
 
 
+def test_gemm_with_empty_weights(tmp_path):
+    body = "a = Gemm<beta = 2.0>(x, none, gain) y = Add(a, gain)"
+    model = parse(body, inputs="float[2, 0] x", constants=", float[0, 3] none = {}")
+    assert judge(model, [{"x": {"shape": [2, 0]}}], tmp_path, STRICT) == ["Gemm", "Add"]
+
+
 @pytest.mark.parametrize("opset", [7, 9, 10])
 def test_clip_by_attributes(opset, tmp_path):
     body = "z = Clip<max = 2.0>(edges) a = Clip<min = 0.5>(x) y = Relu(a)"
