@@ -6,6 +6,7 @@
 #include <boost/algorithm/string/case_conv.hpp>
 
 #include "formats/hlo/hlo.h"
+#include "formats/hlo/other_forms.h"
 #include "formats/onnx/onnx.h"
 #include "formats/tf/tf.h"
 #include "regraft/error.h"
@@ -66,6 +67,10 @@ const Format* format_of(const fs::path& path) {
 }
 
 const Format& input_format(const fs::path& path, std::string_view name) {
+  // These files are named like those of any format, whose reader would only be puzzled.
+  if (std::error_code ignored; path != "-" && fs::is_regular_file(path, ignored)) {
+    hlo::refuse_other_forms(*Input::open(path));
+  }
   if (!name.empty()) return format_named(name);
   if (const Format* format = format_of(path)) return *format;
   if (std::error_code error; path != "-" && !fs::exists(fs::status(path, error))) {

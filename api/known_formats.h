@@ -12,7 +12,8 @@ namespace regraft::api {
 const Format& format_named(std::string_view name);
 /// What a path's name says, or its being a folder; null if nothing.
 const Format* format_of(const std::filesystem::path& path);
-/// The named format, or else the path's. Throws `Error` if there is neither.
+/// The named format, or else the path's. Throws `Error` if there is neither, or if the file is an
+/// XLA program in a form that no format reads.
 const Format& input_format(const std::filesystem::path& path, std::string_view name);
 /// The file that a reader is given: `path`, or the one within it if it is a folder.
 std::filesystem::path file_to_read(const std::filesystem::path& path);

@@ -4,9 +4,12 @@
 
 #include <algorithm>
 #include <array>
+#include <numeric>
 #include <optional>
 #include <vector>
 
+#include "engine/dialect.h"
+#include "engine/graph_internals.h"
 #include "formats/hlo/scanner.h"
 #include "regraft/error.h"
 
@@ -60,46 +63,50 @@ Ints read_counts(Scanner& scanner) {
   return counts;
 }
 
-std::int64_t read_product(Scanner& scanner, std::size_t& rank) {
+/// An array's sharding among several devices.
+struct Tiles {
+  std::size_t rank = 0;
+  std::int64_t count = 1;
+};
+
+/// Reads `[2,2]`.
+Tiles read_grid(Scanner& scanner) {
   scanner.expect('[');
   const Ints sizes = read_counts(scanner);
   scanner.expect(']');
-  rank = sizes.size();
-  std::int64_t product = 1;
-  for (const std::int64_t size : sizes) product = times(product, size);
-  return product;
+  return {sizes.size(), std::accumulate(sizes.begin(), sizes.end(), std::int64_t{1}, times)};
 }
 
-/// Reads `[2,2]<=[4]` or `[2,2]0,1,2,3`, and gives the number of its dimensions.
-std::size_t read_tiles(Scanner& scanner) {
+/// Reads `[2,2]<=[4]` or `[2,2]0,1,2,3`.
+Tiles read_tiles(Scanner& scanner) {
   const char* const start = scanner.next();
-  std::size_t rank = 0;
-  const std::int64_t tiles = read_product(scanner, rank);
+  const Tiles tiles = read_grid(scanner);
   std::int64_t devices = 0;
   if (scanner.accept("<=")) {
-    std::size_t iota_rank = 0;
-    devices = read_product(scanner, iota_rank);
+    devices = read_grid(scanner).count;
     if (scanner.accept('T')) scanner.bracketed();
   } else {
     Ints ids = read_counts(scanner);
     std::ranges::sort(ids);
     if (std::ranges::adjacent_find(ids) == ids.end()) devices = std::ssize(ids);
   }
-  if (tiles != devices) scanner.fail(scanner.since(start), "each tile needs a device of its own");
-  return rank;
+  if (tiles.count != devices) {
+    scanner.fail(scanner.since(start), "each tile needs a device of its own");
+  }
+  return tiles;
 }
 
-/// The rank of the arrays that a sharding can describe; absent if it suits any.
-using TiledRank = std::optional<std::size_t>;
+/// Absent for a sharding that suits any array.
+using Tiling = std::optional<Tiles>;
 
 /// Reads on from a sharding's opening brace.
-TiledRank read_array_sharding(Scanner& scanner) {
-  TiledRank rank;
+Tiling read_array_sharding(Scanner& scanner) {
+  Tiling tiles;
   std::size_t subgroups = 0;
   if (scanner.peek() == '}') scanner.fail_expected("a sharding");
   while (!scanner.accept('}')) {
     if (scanner.accept("devices=")) {
-      rank = read_tiles(scanner);
+      tiles = read_tiles(scanner);
     } else if (scanner.accept("last_tile_dims=")) {
       subgroups += 1 + std::ranges::count(scanner.bracketed(), ',');
     } else if (scanner.accept_word("last_tile_dim_replicate")) {
@@ -111,19 +118,20 @@ TiledRank read_array_sharding(Scanner& scanner) {
       scanner.count("a number");
     } else if (scanner.accept_word("mesh") || scanner.accept_word("maximal_mesh")) {
       // A sharding by the axes of a mesh is taken as it is.
-      while (!scanner.chunk().empty() || scanner.accept(',')) rank.reset();
+      while (!scanner.chunk().empty() || scanner.accept(',')) tiles.reset();
     } else if (!scanner.accept_word("replicated") && !scanner.accept_word("maximal") &&
                !scanner.accept_word("manual") && !scanner.accept_word("unknown") &&
                !scanner.accept_word("unreduced")) {
       scanner.fail_expected("a sharding, such as {replicated} or {devices=[2,1]<=[2]}");
     }
   }
-  return rank ? TiledRank(*rank - std::min(*rank, subgroups)) : rank;
+  if (tiles) tiles->rank -= std::min(tiles->rank, subgroups);
+  return tiles;
 }
 
 struct Sharding {
   bool is_tuple = false;
-  std::vector<TiledRank> leaves;
+  std::vector<Tiling> leaves;
 };
 
 Sharding read_sharding(Scanner& scanner) {
@@ -146,8 +154,8 @@ void append_leaves(Type type, std::vector<Type>& leaves) {
 }
 
 bool fits(const Sharding& sharding, Type type) {
-  const auto suits = [](TiledRank rank, Type leaf) {
-    return !rank || !is_array(leaf) || *rank == leaf.dims().size();
+  const auto suits = [](const Tiling& tiles, Type leaf) {
+    return !tiles || !is_array(leaf) || tiles->rank == leaf.dims().size();
   };
   std::vector<Type> leaves;
   append_leaves(type, leaves);
@@ -174,18 +182,29 @@ void check_annotation_syntax(std::string_view name, const Datum& value) {
   }
 }
 
-void check_annotations(const Site& site) {
-  const Datum* const value = site.find("sharding");
-  if (value == nullptr) return;
-  Scanner scanner(value->as_string());
-  Sharding sharding;
+bool sharding_fits(std::string_view sharding, Type type) {
+  Scanner scanner(sharding);
   try {
-    sharding = read_sharding(scanner);
+    return fits(read_sharding(scanner), type);
   } catch (const Error&) {
-    return;  // It is copied from the file, in the spelling of a later XLA.
+    return true;
   }
-  site.require(fits(sharding, site.stated()), "cannot have sharding={} with the shape {}",
-               value->as_string(), site.stated());
+}
+
+void check_annotations(const Site& site) {
+  const Datum* const sharding = site.find("sharding");
+  if (sharding == nullptr) return;
+  site.require(sharding_fits(sharding->as_string(), site.stated()),
+               "cannot have sharding={} with the shape {}", sharding->as_string(), site.stated());
+  if (sharding->spelling()) return;
+  const Datum partitions =
+      GraphInternals(site.graph()).dialect().module_attribute("num_partitions");
+  if (!partitions.is(Datum::Kind::Int) || partitions.as_int() == 1) return;
+  Scanner scanner(sharding->as_string());
+  for (const Tiling& tiles : read_sharding(scanner).leaves) {
+    site.require(!tiles || tiles->count == partitions.as_int(),
+                 "needs a tile for each of the {} partitions", partitions.as_int());
+  }
 }
 
 }  // namespace regraft::hlo

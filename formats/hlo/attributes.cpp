@@ -103,7 +103,7 @@ MaybeDatum read_float(Scanner& scanner) {
 }
 
 MaybeDatum read_structure(Scanner& scanner, Syntax syntax) {
-  if (scanner.peek() == '"') return unquote(scanner.string());
+  if (is_quote(scanner.peek())) return unquote(scanner.string());
   switch (syntax) {
     case Syntax::Plain:
     case Syntax::ReplicaGroups: return read_integers(scanner);
@@ -128,7 +128,7 @@ void print_text(std::string& out, std::string_view key, const std::string& text)
   const Syntax syntax = syntax_of(key);
   const bool is_braced = text.starts_with('{') && text.ends_with('}');
   const bool may_be_bare = syntax == Syntax::Plain || (syntax != Syntax::Quoted && is_braced);
-  if (may_be_bare && !text.starts_with('"') && stands_alone(key, text)) {
+  if (may_be_bare && !is_quote(text[0]) && stands_alone(key, text)) {
     out += text;
   } else if (syntax == Syntax::Plain || syntax == Syntax::Quoted || syntax == Syntax::Config) {
     print_quoted(out, text);

@@ -39,6 +39,11 @@ bool names_computations(Syntax syntax) {
   return syntax == Syntax::Computation || syntax == Syntax::Computations;
 }
 
+bool holds_body(const AttributeText& attribute) {
+  return attribute.value.starts_with('{') && names_computations(syntax_of(attribute.key)) &&
+         std::ranges::any_of(read_references(Scanner(attribute.value)), is_body);
+}
+
 /// A computation may be given as itself, as `func(name)` or by its name.
 Datum to_computation(const Graph& graph, const Datum& value) {
   if (value.is(Kind::Region)) return value.as_region();
@@ -78,9 +83,12 @@ const Module& HloDialect::module_of(const Graph& graph) {
 Datum HloDialect::decode(const Graph& graph, const AttributeText& attribute) const {
   const Syntax syntax = syntax_of(attribute.key);
   if (names_computations(syntax)) {
-    const Datum regions =
-        to_computations(graph, Datum::list_of(read_names(Scanner(attribute.value))));
-    return syntax == Syntax::Computation ? regions.as_list().front() : regions;
+    List regions;
+    for (const std::string_view callee : read_references(Scanner(attribute.value))) {
+      regions.push_back(is_body(callee) ? Datum(module_.inline_computations.at(callee.data()))
+                                        : to_computation(graph, callee));
+    }
+    return syntax == Syntax::Computation ? regions.front() : Datum(regions);
   }
   if (syntax != Syntax::ReplicaGroups) return decode_value(syntax, attribute.value);
   Datum& groups = replica_groups_[attribute.value];
@@ -115,7 +123,12 @@ Attributes HloDialect::decode_attributes(const Graph& graph, NodeId node) const 
   }
   for (const AttributeText& attribute : instruction.attributes) {
     if (attribute.key == kControlPredecessors) continue;
-    add(attribute.key, attribute.value, decode(graph, attribute));
+    if (holds_body(attribute)) {
+      // It has no spelling, since a printed instruction calls such a computation by name.
+      attributes.push_back({Symbol(attribute.key), decode(graph, attribute)});
+    } else {
+      add(attribute.key, attribute.value, decode(graph, attribute));
+    }
   }
   return attributes;
 }
@@ -123,7 +136,7 @@ Attributes HloDialect::decode_attributes(const Graph& graph, NodeId node) const 
 std::vector<Type> HloDialect::infer_types(const Graph& graph, NodeId node) const {
   // What is wrong with the node is for `verify` to say.
   try {
-    return {infer_type(graph, node, graph.attributes(node), {})};
+    return {infer_type(graph, node)};
   } catch (const Skip&) {
     return {};
   } catch (const Error&) {

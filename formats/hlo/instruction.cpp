@@ -24,7 +24,12 @@ std::string_view read_chunk(Scanner& scanner, std::string_view key) {
   return chunk;
 }
 
-bool at_instruction(Scanner scanner) { return scanner.word() == "ROOT" || scanner.accept('='); }
+bool at_opcode(Scanner scanner) {
+  const std::string_view word = scanner.word();
+  return !word.empty() && word != kBuffer && scanner.peek() == '(';
+}
+
+bool at_body(Scanner scanner) { return scanner.accept('{') && at_definition(scanner); }
 
 bool value_goes_on(Scanner scanner) {
   const char* const start = scanner.position();
@@ -32,7 +37,7 @@ bool value_goes_on(Scanner scanner) {
   const char c = scanner.adjacent();
   if (c == ',' || c == '}' || c == ')' || c == ']' || c == '%' || scanner.at_end()) return false;
   if (!starts_name(c)) return true;
-  if (at_instruction(scanner)) return false;
+  if (at_definition(scanner)) return false;
   // At the start of a line, a word that values do not hold is more likely a broken instruction.
   constexpr std::array kInValues =
       std::to_array<std::string_view>({"T", "true", "false", "inf", "nan"});
@@ -68,29 +73,59 @@ void read_pairs(Scanner& scanner, std::vector<AttributeText>& attributes, ReadVa
 
 OperandText read_operand(Scanner& scanner) {
   OperandText operand;
-  if (at_shape(scanner)) operand.type = read_shape(scanner);
+  const char* const start = scanner.next();
+  if (at_shape(scanner)) {
+    operand.type = read_shape(scanner);
+    if (scanner.peek() == ',' || scanner.peek() == ')') {
+      operand.name = {start, 0};
+      return operand;
+    }
+  }
+  const bool has_percent = scanner.peek() == '%';
   operand.name = scanner.name("an operand's name");
-  if (scanner.adjacent() == '(') {
-    scanner.fail(operand.name,
-                 "an instruction cannot stand as an operand; define it by name first");
+  if (!has_percent && scanner.peek() == '(') {
+    scanner.bracketed();
+    return {.instruction = scanner.since(start)};
   }
   return operand;
 }
 
 }  // namespace
 
-void InstructionText::read(Scanner& scanner, ShapeCache* shapes) {
+bool at_definition(Scanner scanner) {
+  if (scanner.accept_word("ROOT")) return true;
+  scanner.accept('%');
+  if (scanner.word().empty()) return false;
+  if (scanner.adjacent() == ':') scanner.accept(':');
+  return scanner.accept('=');
+}
+
+void InstructionText::read(Scanner& scanner) {
+  if (at_definition(scanner)) return read_definition(scanner, nullptr);
+  const char* const start = scanner.next();
+  is_root = false;
+  name = {};
+  read_operation(scanner, nullptr);
+  text = scanner.since(start);
+}
+
+void InstructionText::read_definition(Scanner& scanner, ShapeCache* shapes) {
   const char* const start = scanner.next();
   is_root = scanner.accept_word("ROOT");
   const bool has_percent = scanner.peek() == '%';
   name = scanner.name("an instruction");
-  if (!has_percent && scanner.adjacent() == '=') {
+  if (!has_percent && scanner.adjacent() == '=' && scanner.position()[-1] != ':') {
     scanner.fail(name, "an attribute needs a ',' before it, and a definition a space before '='");
   }
   scanner.expect('=');
+  read_operation(scanner, shapes);
+  text = scanner.since(start);
+}
 
+void InstructionText::read_operation(Scanner& scanner, ShapeCache* shapes) {
   const char* const shape_start = scanner.next();
-  type = shapes != nullptr ? shapes->read(scanner) : read_shape(scanner);
+  type = {};
+  if (!at_opcode(scanner)) type = shapes != nullptr ? shapes->read(scanner) : read_shape(scanner);
   shape = scanner.since(shape_start);
   opcode = scanner.word();
   if (opcode.empty()) scanner.fail_expected("an opcode");
@@ -103,17 +138,15 @@ void InstructionText::read(Scanner& scanner, ShapeCache* shapes) {
     payload = whole.substr(1, whole.size() - 2);
   } else {
     scanner.expect('(');
-    if (scanner.peek() != ')') {
-      do {
-        operands.push_back(read_operand(scanner));
-      } while (scanner.accept(','));
+    while (scanner.peek() != ')') {
+      operands.push_back(read_operand(scanner));
+      if (!scanner.accept(',')) break;
     }
     if (!scanner.accept(')')) scanner.fail_expected("',' or ')'");
   }
 
   attributes.clear();
   read_pairs(scanner, attributes, read_value);
-  text = scanner.since(start);
 }
 
 void read_settings(Scanner& scanner, std::vector<AttributeText>& attributes) {
@@ -128,21 +161,17 @@ std::string_view read_value(Scanner& scanner, std::string_view key) {
   return scanner.since(start);
 }
 
-std::vector<std::string_view> read_names(Scanner scanner) {
-  std::vector<std::string_view> names;
-  const bool is_list = scanner.accept('{');
-  if (scanner.peek() == '{') scanner.fail_expected("a name");
+std::vector<std::string_view> read_references(Scanner scanner) {
+  std::vector<std::string_view> references;
+  const bool is_list = !at_body(scanner) && scanner.accept('{');
   if (scanner.peek() != '}') {
     do {
-      names.push_back(scanner.name("a name"));
+      references.push_back(at_body(scanner) ? scanner.bracketed() : scanner.name("a name"));
     } while (scanner.accept(','));
-  }
-  if (is_list && scanner.peek() == '=') {
-    scanner.fail(names.back(), "a computation cannot be defined here; define it by name first");
   }
   if (is_list) scanner.expect('}');
   if (!scanner.at_end()) scanner.fail_expected("',' or the next instruction");
-  return names;
+  return references;
 }
 
 }  // namespace regraft::hlo

@@ -2,6 +2,7 @@
 
 #include <memory>
 #include <string_view>
+#include <unordered_map>
 #include <vector>
 
 #include "formats/hlo/instruction.h"
@@ -13,7 +14,8 @@ namespace regraft::hlo {
 /// The text of a computation. Its parts and its instructions' sources follow each other without a
 /// gap, each with the white space and comments before it.
 struct Computation {
-  /// To the end of the name. A copy that the file lacks has no text but its tail.
+  /// To the end of the name. Empty for a copy that the file lacks, which has no text but its
+  /// tail, and for a computation that is written inside an attribute.
   std::string_view head;
   /// Empty in the short form.
   std::string_view signature;
@@ -26,6 +28,15 @@ struct Computation {
   /// Whether its name is written with `%`.
   bool has_percent = false;
   bool has_lost_parameter = false;
+  bool is_inline = false;
+};
+
+/// An instruction whose text holds other instructions, as its operands, or computations.
+struct Nest {
+  NodeId outer;
+  /// At any depth.
+  std::vector<NodeId> operands;
+  std::vector<RegionId> computations;
 };
 
 /// What the graph does not hold of a module's text. It is empty for a graph that a test builds.
@@ -40,6 +51,12 @@ struct Module {
   /// By the index of their regions.
   std::vector<Computation> computations;
   std::string_view epilogue;
+  /// Those inside an inline computation come before the one that holds it.
+  std::vector<Nest> nests;
+  /// By the place of their opening braces.
+  std::unordered_map<const char*, RegionId> inline_computations;
+  /// Whether the text is one instruction, whose operands stand for parameters.
+  bool is_lone_instruction = false;
 };
 
 }  // namespace regraft::hlo

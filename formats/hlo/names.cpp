@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <array>
 #include <charconv>
 #include <span>
 #include <unordered_set>
@@ -24,36 +25,8 @@ std::uint64_t trailing_number(std::string_view name) {
   return number < kOutOfReach ? number : 0;
 }
 
-/// Whether XLA's lexer may take the word for a keyword, a number or an element type.
 bool is_reserved(std::string_view name) {
-  for (const std::string_view word : {"ENTRY",
-                                      "ROOT",
-                                      "HloModule",
-                                      "FileNames",
-                                      "FunctionNames",
-                                      "FileLocations",
-                                      "StackFrames",
-                                      "true",
-                                      "false",
-                                      "inf",
-                                      "nan",
-                                      "maximal",
-                                      "replicated",
-                                      "manual",
-                                      "unreduced",
-                                      "unknown",
-                                      "last_tile_dim_replicate",
-                                      "shard_as",
-                                      "shard_like",
-                                      "pred",
-                                      "opaque",
-                                      "tuple",
-                                      "buffer"}) {
-    if (name == word) return true;
-  }
-  std::string as_rules_spell_it(name);
-  if (name.front() == 's') as_rules_spell_it.front() = 'i';
-  return find_dtype(as_rules_spell_it).has_value();
+  return is_keyword(name) || name == "tuple" || name == "buffer";
 }
 
 std::string make_valid(std::string_view wish) {
@@ -98,6 +71,35 @@ std::unordered_map<NodeId, std::string> inherit_shared_names(
 }
 
 }  // namespace
+
+bool is_keyword(std::string_view name) {
+  constexpr std::array kWords = std::to_array<std::string_view>({"ENTRY",
+                                                                 "ROOT",
+                                                                 "HloModule",
+                                                                 "FileNames",
+                                                                 "FunctionNames",
+                                                                 "FileLocations",
+                                                                 "StackFrames",
+                                                                 "true",
+                                                                 "false",
+                                                                 "inf",
+                                                                 "nan",
+                                                                 "maximal",
+                                                                 "replicated",
+                                                                 "manual",
+                                                                 "unreduced",
+                                                                 "unknown",
+                                                                 "last_tile_dim_replicate",
+                                                                 "shard_as",
+                                                                 "shard_like",
+                                                                 "pred",
+                                                                 "opaque"});
+  if (name.find('.') != std::string_view::npos) return false;
+  if (std::ranges::count(kWords, name) > 0) return true;
+  std::string as_rules_spell_it(name);
+  if (name.front() == 's') as_rules_spell_it.front() = 'i';
+  return find_dtype(as_rules_spell_it).has_value();
+}
 
 // XLA renames an instruction whose name another computation has used, with the lowest free number.
 // Starting above the number of nodes keeps ours out of its way.

@@ -9,6 +9,9 @@
 
 namespace regraft::hlo {
 
+/// Whether XLA's lexer takes the word, unless it has a `%`, for a keyword, a number or a type.
+bool is_keyword(std::string_view name);
+
 /// The names under which instructions are written. A node that a rule built or renamed gets one
 /// that is valid and unique in the module, or else the name of the instruction that it replaces.
 class Names {

@@ -24,7 +24,7 @@ void Printer::instruction(NodeId node, bool is_root, const InstructionText* orig
   } else {
     print_shape(out_, graph_.type(graph_.output(node)));
   }
-  out_ += ' ';
+  if (!original || !original->shape.empty()) out_ += ' ';
   out_ += opcode;
 
   out_ += '(';
@@ -81,7 +81,7 @@ void Printer::signature(RegionId region) {
 }
 
 void Printer::name(std::string_view text) {
-  if (percent_) out_ += '%';
+  if (percent_ || is_keyword(text)) out_ += '%';
   out_ += text;
 }
 

@@ -3,18 +3,25 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <boost/container/small_vector.hpp>
+#include <stdexcept>
+#include <string>
 #include <unordered_map>
 #include <utility>
 
 #include "engine/graph_editor.h"
 #include "engine/graph_internals.h"
 #include "engine/op_table.h"
+#include "engine/scoped.h"
 #include "engine/source.h"
 #include "formats/hlo/attributes.h"
 #include "formats/hlo/dialect.h"
+#include "formats/hlo/inference/inference.h"
 #include "formats/hlo/opcodes.h"
+#include "formats/hlo/other_forms.h"
 #include "formats/hlo/shapes.h"
 #include "formats/name_index.h"
+#include "regraft/error.h"
 
 namespace regraft::hlo {
 namespace {
@@ -22,12 +29,6 @@ namespace {
 /// Guesses that spare most of the arenas' growth. Pages that stay unused cost nothing.
 constexpr std::size_t kBytesPerInstruction = 100;
 constexpr std::size_t kTypicalComputation = 15;
-
-/// The instructions of one computation so far, which have consecutive ids.
-struct Scope {
-  std::size_t first_node;
-  NameIndex names{kTypicalComputation};
-};
 
 struct Op {
   Symbol name;
@@ -41,6 +42,19 @@ struct Parameter {
   NodeId node;
 };
 
+/// A computation that is being read.
+struct Scope {
+  RegionId region;
+  NameIndex names{kTypicalComputation};
+  /// By the numbers of their names.
+  boost::container::small_vector<NodeId, kTypicalComputation> nodes;
+  std::vector<Parameter> parameters;
+  /// What the instruction that is being read holds so far.
+  Nest nest;
+  /// Whether an operand that is not defined is a new parameter.
+  bool implies_parameters = false;
+};
+
 class Reader {
  public:
   Reader(Graph& graph, Module& module)
@@ -49,11 +63,12 @@ class Reader {
   void read() {
     const std::size_t guess = module_.text.size() / kBytesPerInstruction;
     editor_.reserve(guess, guess, 2 * guess);
+    const bool has_header = Scanner(scanner_).accept_word("HloModule");
     read_prologue();
-    RegionId last;
-    do {
-      last = read_computation();
-    } while (!Scanner(scanner_).at_end());
+    RegionId last = !has_header && (at_definition(scanner_) || at_shape(scanner_))
+                        ? read_lone_instruction()
+                        : read_computation();
+    while (!Scanner(scanner_).at_end()) last = read_computation();
     scanner_.next();
     module_.epilogue = take();
 
@@ -100,27 +115,67 @@ class Reader {
     computation.head = take();
     if (scanner_.accept('(')) read_signature();
     computation.signature = take();
-    scanner_.expect('{');
-    computation.opening = take_line();
 
-    const RegionId region = editor_.add_region(name);
-    read_body(region, computation);
+    const RegionId region = add_region(name);
+    read_body(region, computation, instruction_);
     std::vector<AttributeText> settings;
     read_settings(scanner_, settings);
     computation.tail = take_line();
 
     if (is_entry) entry_ = region;
     computations_.insert(name);
-    editor_.declare_function(region);
-    module_.computations.push_back(computation);
+    named_regions_.push_back(region);
+    module_.computations[region.index()] = computation;
     return region;
+  }
+
+  RegionId add_region(std::string_view name) {
+    const RegionId region = editor_.add_region(name);
+    editor_.declare_function(region);
+    module_.computations.emplace_back();
+    return region;
+  }
+
+  /// It gets a name that the file does not hold, for when a rewrite moves it out of its attribute.
+  RegionId read_inline_computation(std::string_view body) {
+    if (inline_stem_.empty()) {
+      inline_stem_ = "inline.";
+      for (std::size_t i = 0; module_.text.find(inline_stem_) != std::string_view::npos; ++i) {
+        inline_stem_ = fmt::format("inline{}.", i);
+      }
+    }
+    const RegionId region =
+        add_region(editor_.store(inline_stem_ + std::to_string(module_.computations.size())));
+    module_.inline_computations.emplace(body.data(), region);
+
+    const Scoped within(scanner_, module_.scan(body));
+    const Scoped from_its_start(taken_, body.data());
+    Computation computation{.is_inline = true};
+    InstructionText instruction;
+    read_body(region, computation, instruction);
+    computation.tail = take();
+    module_.computations[region.index()] = computation;
+    return region;
+  }
+
+  RegionId read_lone_instruction() {
+    module_.is_lone_instruction = true;
+    Scope scope{.region = add_region("main"), .implies_parameters = true};
+    instruction_.read(scanner_);
+    const NodeId root = add_definition(instruction_, scope);
+    if (!Scanner(scanner_).at_end()) {
+      scanner_.fail_expected("the end of the text, or a computation around its instructions");
+    }
+    finish(scope, root);
+    module_.computations[scope.region.index()].root = root;
+    return scope.region;
   }
 
   void read_signature() {
     if (scanner_.peek() != ')') {
       do {
         scanner_.name("a parameter's name");
-        scanner_.expect(':');
+        scanner_.accept(':');
         read_shape(scanner_);
       } while (scanner_.accept(','));
     }
@@ -129,100 +184,185 @@ class Reader {
     read_shape(scanner_);
   }
 
-  void read_body(RegionId region, Computation& computation) {
-    Scope scope{graph_.node_limit()};
-    std::vector<Parameter> parameters;
+  /// `instruction` is storage for each in turn.
+  void read_body(RegionId region, Computation& computation, InstructionText& instruction) {
+    scanner_.expect('{');
+    computation.opening = take_line();
+    Scope scope{.region = region};
     while (!scanner_.accept('}')) {
       if (Scanner(scanner_).at_end()) {
         scanner_.fail_expected(fmt::format("'}}' to close '{}'", graph_.name(region)));
       }
-      instruction_.read(scanner_, &shapes_);
-      const NodeId node = add_instruction(region, scope);
-      if (instruction_.is_root && computation.has_root_keyword) {
-        scanner_.fail(
-            instruction_.text.substr(0, 4),
-            fmt::format("a second ROOT; the first is '{}'", graph_.name(computation.root)));
+      instruction.read_definition(scanner_, &shapes_);
+      const NodeId node = add_definition(instruction, scope);
+      if (instruction.is_root && computation.has_root_keyword) {
+        scanner_.fail(instruction.text.substr(0, 4), fmt::format("a second ROOT; the first is '{}'",
+                                                                 graph_.name(computation.root)));
       }
       if (!computation.has_root_keyword) computation.root = node;
-      computation.has_root_keyword |= instruction_.is_root;
-      if (instruction_.opcode == "parameter") parameters.push_back(read_parameter(node));
+      computation.has_root_keyword |= instruction.is_root;
     }
     if (!computation.root) {
       scanner_.fail(graph_.name(region), "a computation needs at least one instruction");
     }
-    add_parameters(parameters);
-    const ValueId result = graph_.output(computation.root);
-    editor_.set_results(region, {&result, 1});
+    finish(scope, computation.root);
   }
 
-  NodeId add_instruction(RegionId region, Scope& scope) {
-    const NodeId node = editor_.add_node(region, {.op = checked_op(),
-                                                  .operand_count = instruction_.operands.size(),
-                                                  .name = instruction_.name,
-                                                  .source = take_line()});
-    editor_.declare_type(graph_.output(node), instruction_.type);
-    for (std::size_t i = 0; i < instruction_.operands.size(); ++i) {
-      editor_.set_operand(graph_.operands(node)[i], resolve(instruction_.operands[i], scope));
-    }
-    for (const AttributeText& attribute : instruction_.attributes)
-      add_edges(node, attribute, scope);
-    if (!scope.names.insert(instruction_.name)) {
-      scanner_.fail(instruction_.name, fmt::format("'{}' is defined twice in '{}'",
-                                                   instruction_.name, graph_.name(region)));
+  void finish(Scope& scope, NodeId root) {
+    add_parameters(scope.parameters);
+    const ValueId result = graph_.output(root);
+    editor_.set_results(scope.region, {&result, 1});
+  }
+
+  NodeId add_definition(const InstructionText& instruction, Scope& scope) {
+    const NodeId node = add_instruction(instruction, take_line(), scope);
+    if (!instruction.name.empty()) define(instruction.name, node, scope);
+    if (!scope.nest.operands.empty() || !scope.nest.computations.empty()) {
+      scope.nest.outer = node;
+      module_.nests.push_back(std::exchange(scope.nest, {}));
     }
     return node;
   }
 
-  Symbol checked_op() {
-    Op& op = ops_[instruction_.opcode];
+  void define(std::string_view name, NodeId node, Scope& scope) const {
+    if (!scope.names.insert(name)) {
+      scanner_.fail(name,
+                    fmt::format("'{}' is defined twice in '{}'", name, graph_.name(scope.region)));
+    }
+    scope.nodes.push_back(node);
+  }
+
+  // The scanner has bounded the nesting of brackets, and so the recursion through operands and
+  // inline computations.
+  NodeId add_instruction(const InstructionText& instruction, std::string_view source,
+                         Scope& scope) {
+    const Symbol op = checked_op(instruction);
+    boost::container::small_vector<ValueId, 8> operands;
+    for (const OperandText& operand : instruction.operands) {
+      operands.push_back(graph_.output(resolve(operand, scope)));
+    }
+    const NodeId node = editor_.add_node(
+        scope.region,
+        {.op = op, .operand_count = operands.size(), .name = instruction.name, .source = source});
+    for (std::size_t i = 0; i < operands.size(); ++i) {
+      editor_.set_operand(graph_.operands(node)[i], operands[i]);
+    }
+    for (const AttributeText& attribute : instruction.attributes) add_edges(node, attribute, scope);
+    editor_.declare_type(graph_.output(node), instruction.shape.empty()
+                                                  ? inferred_type(node, instruction)
+                                                  : instruction.type);
+    if (instruction.opcode == "parameter") {
+      scope.parameters.push_back(read_parameter(node, instruction.payload));
+    }
+    return node;
+  }
+
+  Type inferred_type(NodeId node, const InstructionText& instruction) const {
+    Type type;
+    try {
+      if (instruction.opcode == "broadcast") {
+        type = infer_broadcast(graph_, node);
+      } else if (payload_key(instruction.opcode).empty()) {
+        type = infer_type(graph_, node);
+      }
+    } catch (const std::runtime_error& fault) {
+      scanner_.fail(instruction.opcode, fmt::format("cannot infer the shape: {}", fault.what()));
+    }
+    if (type.is_unknown()) {
+      scanner_.fail(
+          instruction.opcode,
+          fmt::format("expected a shape, since that of {} cannot be inferred", instruction.opcode));
+    }
+    return type;
+  }
+
+  Symbol checked_op(const InstructionText& instruction) {
+    Op& op = ops_[instruction.opcode];
     if (op.name.empty()) {
-      op.name = op_of(instruction_.opcode);
+      op.name = op_of(instruction.opcode);
       if (const OpInfo* const info = GraphInternals(graph_).op_info(op.name)) {
         op.min_operands = info->min_operands();
         op.max_operands = info->max_operands();
       }
     }
-    const std::size_t count = instruction_.operands.size();
+    const std::size_t count = instruction.operands.size();
     if (count < op.min_operands || count > op.max_operands) {
-      scanner_.fail(instruction_.opcode,
-                    fmt::format("{} takes {}{} operand{}, not {}", instruction_.opcode,
+      scanner_.fail(instruction.opcode,
+                    fmt::format("{} takes {}{} operand{}, not {}", instruction.opcode,
                                 op.min_operands < op.max_operands ? "at least " : "",
                                 op.min_operands, op.min_operands == 1 ? "" : "s", count));
     }
     return op.name;
   }
 
-  ValueId resolve(const OperandText& operand, const Scope& scope) const {
-    const ValueId value = graph_.output(find_instruction(scope, operand.name));
-    if (!operand.type.is_unknown() && !are_compatible(operand.type, graph_.type(value))) {
+  NodeId resolve(const OperandText& operand, Scope& scope) {
+    if (!operand.instruction.empty()) return add_nested(operand.instruction, scope);
+    if (scope.implies_parameters && !scope.names.find(operand.name)) {
+      return add_implied_parameter(operand, scope);
+    }
+    if (operand.name.empty()) scanner_.fail(operand.name, "expected a name after this shape");
+    const NodeId node = find_instruction(scope, operand.name);
+    if (operand.type.is_unknown()) return node;
+    const Type defined = graph_.type(graph_.output(node));
+    if (!are_compatible(operand.type, defined)) {
       scanner_.fail(operand.name, fmt::format("'{}' is defined as {}, not {}", operand.name,
-                                              shape_text(graph_.type(value), Layouts::Omit),
+                                              shape_text(defined, Layouts::Omit),
                                               shape_text(operand.type, Layouts::Omit)));
     }
-    return value;
+    return node;
   }
 
-  void add_edges(NodeId node, const AttributeText& attribute, const Scope& scope) {
+  NodeId add_nested(std::string_view text, Scope& scope) {
+    Scanner scanner = module_.scan(text);
+    InstructionText nested;
+    nested.read(scanner);
+    if (scope.implies_parameters && !nested.shape.empty() && !scope.names.find(nested.opcode)) {
+      // XLA first takes the shape and the opcode for an operand, and keeps that parameter.
+      add_implied_parameter({nested.opcode, nested.type}, scope);
+    }
+    const NodeId node = add_instruction(nested, text, scope);
+    scope.nest.operands.push_back(node);
+    return node;
+  }
+
+  NodeId add_implied_parameter(const OperandText& operand, Scope& scope) {
+    if (operand.type.is_unknown()) {
+      scanner_.fail(operand.name, "an operand of a lone instruction needs its shape");
+    }
+    const std::int64_t number = std::ssize(scope.parameters);
+    const NodeId node =
+        editor_.add_node(scope.region, {.op = op_of("parameter"), .name = operand.name});
+    editor_.set_attributes(node, {{Symbol(kParameterNumber), number}});
+    editor_.declare_type(graph_.output(node), operand.type);
+    if (!operand.name.empty()) define(operand.name, node, scope);
+    scope.parameters.push_back({number, operand.name, node});
+    return node;
+  }
+
+  void add_edges(NodeId node, const AttributeText& attribute, Scope& scope) {
     if (attribute.key == kControlPredecessors) {
-      for (const std::string_view name : read_names(module_.scan(attribute.value))) {
+      for (const std::string_view name : read_references(module_.scan(attribute.value))) {
         editor_.add_control(find_instruction(scope, name), node);
       }
       return;
     }
     const Syntax syntax = syntax_of(attribute.key);
     if (syntax != Syntax::Computation && syntax != Syntax::Computations) return;
-    const std::vector<std::string_view> names = read_names(module_.scan(attribute.value));
-    if (syntax == Syntax::Computation && names.size() != 1) {
+    const std::vector<std::string_view> callees = read_references(module_.scan(attribute.value));
+    if (syntax == Syntax::Computation && callees.size() != 1) {
       scanner_.fail(attribute.value, "expected one computation's name");
     }
-    for (const std::string_view name : names) {
-      editor_.add_call(node, Symbol(attribute.key),
-                       RegionId(look_up(computations_, name, "computation")));
+    for (const std::string_view callee : callees) {
+      const RegionId region = is_body(callee)
+                                  ? read_inline_computation(callee)
+                                  : named_regions_[look_up(computations_, callee, "computation")];
+      if (is_body(callee)) scope.nest.computations.push_back(region);
+      editor_.add_call(node, Symbol(attribute.key), region);
     }
   }
 
   NodeId find_instruction(const Scope& scope, std::string_view name) const {
-    return NodeId(scope.first_node + look_up(scope.names, name, "instruction"));
+    return scope.nodes[look_up(scope.names, name, "instruction")];
   }
 
   std::size_t look_up(const NameIndex& known, std::string_view name, std::string_view what) const {
@@ -231,11 +371,11 @@ class Reader {
                                     suggest(name, known.names())));
   }
 
-  Parameter read_parameter(NodeId node) const {
-    Scanner scanner = module_.scan(instruction_.payload);
+  Parameter read_parameter(NodeId node, std::string_view payload) const {
+    Scanner scanner = module_.scan(payload);
     const std::string_view text = scanner.chunk();
     if (text.empty() || !scanner.at_end() || !std::ranges::all_of(text, is_digit)) {
-      scanner.fail(instruction_.payload, "expected the parameter's number");
+      scanner.fail(payload, "expected the parameter's number");
     }
     return {module_.scan(text).count("the parameter's number"), text, node};
   }
@@ -263,14 +403,17 @@ class Reader {
   InstructionText instruction_;
   ShapeCache shapes_;
   std::unordered_map<std::string_view, Op> ops_;
-  /// By the index of their regions.
   NameIndex computations_;
+  /// By the numbers of their names.
+  std::vector<RegionId> named_regions_;
+  std::string inline_stem_;
   RegionId entry_;
 };
 
 }  // namespace
 
 std::unique_ptr<Graph> read_module(std::shared_ptr<const Input> input, const ReadOptions& options) {
+  refuse_other_forms(*input);
   auto dialect = std::make_unique<HloDialect>();
   Module& module = dialect->module();
   module.text = input->text();

@@ -70,7 +70,7 @@ bool Scanner::accept(std::string_view symbol) {
 
 bool Scanner::accept_word(std::string_view word) {
   const char* const start = cursor_;
-  if (accept(word) && !kInName(adjacent())) return true;
+  if (accept(word) && !kInName(adjacent()) && adjacent() != ':') return true;
   cursor_ = start;
   return false;
 }
@@ -89,9 +89,12 @@ std::string_view Scanner::word() {
 
 std::string_view Scanner::name(std::string_view what) {
   next();
-  if (adjacent() == '%') ++cursor_;
+  const bool has_percent = adjacent() == '%';
+  if (has_percent) ++cursor_;
   if (!starts_name(adjacent())) fail_expected(what);
-  return word();
+  const std::string_view found = word();
+  if (!has_percent && adjacent() == ':') ++cursor_;
+  return found;
 }
 
 std::optional<std::int64_t> Scanner::integer() {
@@ -110,9 +113,10 @@ std::int64_t Scanner::count(std::string_view what) {
 
 std::string_view Scanner::string() {
   const char* const start = next();
-  expect('"');
+  if (!is_quote(adjacent())) fail_expected("a string");
+  ++cursor_;
   while (true) {
-    const std::size_t quote = rest().find('"');
+    const std::size_t quote = rest().find(*start);
     if (quote == std::string_view::npos) fail({start, 1}, "this string is never closed");
     const char* escapes = cursor_ + quote;
     while (escapes[-1] == '\\') --escapes;
@@ -144,12 +148,8 @@ std::string_view Scanner::bracketed(std::size_t blob_depth) {
   do {
     cursor_ = std::find_if(cursor_, end_, [](char c) { return kSpecial(c); });
     const char c = adjacent();
-    if (c == '"') {
+    if (is_quote(c)) {
       string();
-    } else if (c == '\'') {
-      const std::size_t close = rest().find('\'', 1);
-      if (close == std::string_view::npos) fail({cursor_, 1}, "this quote is never closed");
-      cursor_ += close + 1;
     } else if (c == '/') {
       if (!skip_comment()) ++cursor_;
     } else if (c == '{' && depth >= blob_depth) {
@@ -172,7 +172,10 @@ std::string_view Scanner::bracketed(std::size_t blob_depth) {
 
 std::string_view Scanner::chunk(std::size_t blob_depth) {
   const char* const start = next();
+  if (adjacent() == '\'') string();
   while (true) {
+    const bool is_closed = cursor_ != start && (cursor_[-1] == '}' || is_quote(cursor_[-1]));
+    if (is_closed && (adjacent() == '%' || starts_name(adjacent()))) return since(start);
     cursor_ = std::find_if(cursor_, end_, [](char c) { return kEndsBareText(c); });
     if (kOpens(adjacent())) {
       bracketed(blob_depth);

@@ -8,6 +8,7 @@ namespace regraft::hlo {
 
 inline bool is_digit(char c) { return c >= '0' && c <= '9'; }
 inline bool is_space(char c) { return c == ' ' || (c >= '\t' && c <= '\r'); }
+inline bool is_quote(char c) { return c == '"' || c == '\''; }
 bool starts_name(char c);
 bool continues_name(char c);
 
@@ -57,17 +58,19 @@ class Scanner {
 
   /// Empty if no name follows.
   std::string_view word();
-  /// A word after an optional `%`. `what` says what was wanted, with its article.
+  /// A word, with a `%` before it, a `:` after it or neither. `what` says what was wanted, with its
+  /// article.
   std::string_view name(std::string_view what);
   std::optional<std::int64_t> integer();
   /// An integer that is not negative.
   std::int64_t count(std::string_view what);
-  /// A string with its quotes.
+  /// A string with its quotes, which are double or single.
   std::string_view string();
   /// From an opening bracket to its partner. A brace inside `blob_depth` other brackets opens a
   /// blob, which is JSON or MLIR: there, only braces and strings count.
   std::string_view bracketed(std::size_t blob_depth = kNoBlobs);
-  /// Up to the first white space, comma or closing bracket outside brackets and strings.
+  /// Up to the first white space, comma or closing bracket outside brackets and strings, or to a
+  /// name that follows a brace or a string.
   std::string_view chunk(std::size_t blob_depth = kNoBlobs);
   /// Passes the comments that follow on this line, if nothing else does.
   void finish_line();

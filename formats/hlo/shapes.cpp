@@ -13,8 +13,6 @@
 namespace regraft::hlo {
 namespace {
 
-constexpr std::string_view kBuffer = "b";
-
 /// Whether this is `prefix` and then a number of bits.
 bool is_sized(std::string_view name, char prefix) {
   return name.size() > 1 && name[0] == prefix && std::ranges::all_of(name.substr(1), is_digit);
@@ -63,15 +61,13 @@ Symbol read_layout(Scanner& scanner, std::size_t rank) {
   }
   scanner.expect('}');
 
-  boost::container::small_vector<bool, 8> seen(rank);
-  const auto is_new = [&](std::size_t axis) {
-    return axis < rank && !std::exchange(seen[axis], true);
-  };
-  if (order.size() != rank || !std::ranges::all_of(order, is_new)) {
+  if (order.size() != rank) {
     scanner.fail(scanner.since(start),
                  fmt::format("the layout must list each of the {} dimensions once", rank));
   }
-  if (details.empty() && std::ranges::is_sorted(order, std::greater())) return {};
+  std::size_t expected = rank;
+  const auto is_default = [&](std::size_t axis) { return axis == --expected; };
+  if (details.empty() && std::ranges::all_of(order, is_default)) return {};
   return Symbol(fmt::format("{{{}{}}}", fmt::join(order, ","), details));
 }
 

@@ -9,6 +9,9 @@
 
 namespace regraft::hlo {
 
+/// A mutable buffer is written `b(f32[2])`.
+inline constexpr std::string_view kBuffer = "b";
+
 /// Whether a shape is next, and not a name.
 bool at_shape(Scanner scanner);
 /// A layout that is spelt out but is the default one gives the same type as none.

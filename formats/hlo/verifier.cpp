@@ -3,7 +3,9 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <stdexcept>
 #include <string>
+#include <vector>
 
 #include "engine/dialect.h"
 #include "engine/graph_internals.h"
@@ -29,7 +31,7 @@ void check_bounds(const Site& site) {
 
 void check_shapes(const Graph& graph, NodeId node, const Attributes& attributes) {
   const Type stated = graph.type(graph.output(node));
-  const Type inferred = infer_type(graph, node, attributes, stated);
+  const Type inferred = verified_type(graph, node, attributes, stated);
   if (!is_complete(stated)) return;
   const Site site(graph, node, attributes, stated);
   site.require(inferred.is_unknown() || inferred == stated || are_compatible(inferred, stated),
@@ -51,17 +53,43 @@ bool was_there_before(const Graph& graph, NodeId node, std::string_view fault) {
   return false;
 }
 
-/// A start needs a user that carries the operation on.
+/// The half of an operation that must have exactly one other half before or after it. A transfer's
+/// halves may instead meet through a loop's state.
+Half paired_half(const Graph& graph, NodeId node) {
+  const auto [whole, half] = split_asynchronous(graph.op(node));
+  if (half == Half::None || whole.str() == "Send" || whole.str() == "Recv") return Half::None;
+  return has_shape_rule(graph.op(node)) ? half : Half::None;
+}
+
 void check_pairing(const Graph& graph, NodeId node) {
-  const Half own = split_asynchronous(graph.op(node)).half;
-  if ((own != Half::Start && own != Half::Update) || !has_shape_rule(graph.op(node))) return;
-  const std::vector<UseId> uses = graph.uses(graph.output(node)).to_vector();
-  const auto carries_on = [&](UseId use) {
-    const Half half = split_asynchronous(graph.op(graph.user(use))).half;
-    return half == Half::Done || half == Half::Update;
+  bool is_carried_on = false;
+  for (const UseId use : graph.uses(graph.output(node))) {
+    const Half half = paired_half(graph, graph.user(use));
+    is_carried_on |= half == Half::Done || half == Half::Update;
+  }
+  const Half own = paired_half(graph, node);
+  if (is_carried_on != (own == Half::Start || own == Half::Update)) {
+    throw Skip(fmt::format("{} would {}", graph.op(node).str(),
+                           is_carried_on ? "stand in for a start" : "never be done"));
+  }
+}
+
+/// What `async-start` calls is one instruction, which takes the parameters in order.
+void check_wrapping(const Graph& graph, NodeId node) {
+  static const Symbol async_start("AsyncStart");
+  const RegionId region = graph.region(node);
+  if (region == graph.main_region()) return;
+  const auto reads = [&](UseId use, NodeId parameter) {
+    return graph.value(use) == graph.output(parameter);
   };
-  if (std::ranges::none_of(uses, carries_on)) {
-    throw Skip(fmt::format("{} would never be done", graph.op(node).str()));
+  if (graph.operand(graph.result(region), 0) == graph.output(node) &&
+      std::ranges::equal(graph.operands(node), graph.parameters(region), reads)) {
+    return;
+  }
+  const std::vector<Call> callers = graph.callers(region);
+  if (!callers.empty() && graph.op(callers.front().node) == async_start) {
+    throw Skip(fmt::format("'{}' is asynchronous, so it may hold only one instruction",
+                           graph.name(region)));
   }
 }
 
@@ -77,7 +105,9 @@ void verify_instruction(const Graph& graph, NodeId node) {
   } catch (const std::runtime_error& fault) {
     if (!was_there_before(graph, node, fault.what())) throw;
   }
-  if (GraphInternals(graph).is_new(node)) check_pairing(graph, node);
+  if (!GraphInternals(graph).is_new(node)) return;
+  check_pairing(graph, node);
+  check_wrapping(graph, node);
 }
 
 }  // namespace regraft::hlo

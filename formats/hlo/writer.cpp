@@ -7,16 +7,21 @@
 
 #include "engine/graph_internals.h"
 #include "formats/hlo/dialect.h"
+#include "formats/hlo/nesting.h"
 #include "formats/hlo/printer.h"
 
 namespace regraft::hlo {
 namespace {
 
 /// The file's order, except that a computation which a rule has given an earlier caller moves up.
-std::vector<RegionId> callees_first(const Graph& graph) {
+/// One that was inline, or is a copy, stands before its first caller.
+std::vector<RegionId> callees_first(const Graph& graph, const Module& module) {
   enum class State : std::uint8_t { Waiting, Open, Placed };
   std::vector<State> states(GraphInternals(graph).region_limit());
   std::vector<RegionId> pending = graph.regions();
+  std::erase_if(pending, [&](RegionId region) {
+    return region != graph.main_region() && module.computations[region.index()].head.empty();
+  });
   std::ranges::sort(pending, std::greater());
   std::vector<RegionId> order;
   while (!pending.empty()) {
@@ -60,7 +65,11 @@ class Writer {
       return emit("\n}\n");
     }
     copy(module_.prologue);
-    for (const RegionId region : callees_first(graph_)) write_computation(region);
+    const auto keeps_text = [this](NodeId node) { return is_copied(node); };
+    nesting_ = Nesting(graph_, module_, keeps_text);
+    for (const RegionId region : callees_first(graph_, module_)) {
+      if (!nesting_.stays_inline(region)) write_computation(region);
+    }
     copy(module_.epilogue);
     flush();
   }
@@ -109,10 +118,12 @@ class Writer {
   void write_computation(RegionId region) {
     const Computation& computation = module_.computations[region.index()];
     if (computation.head.empty()) {
-      emit(fmt::format("{0}{0}{1}{2} {{", newline_, computation.has_percent ? "%" : "",
-                       graph_.name(region)));
+      const bool is_entry = region == graph_.main_region();
+      emit(fmt::format("{0}{0}{1}{2}{3} ", newline_, is_entry ? "ENTRY " : "",
+                       computation.has_percent ? "%" : "", graph_.name(region)));
+      computation.opening.empty() ? emit("{") : copy(computation.opening);
       write_instructions(region, computation);
-      return copy_line(computation.tail);
+      return is_entry ? emit(fmt::format("{}}}", newline_)) : copy_line(computation.tail);
     }
     copy_line(computation.head);
     if (computation.signature.empty() || keeps_signature(region, computation)) {
@@ -130,18 +141,18 @@ class Writer {
     const ValueId result = graph_.operand(graph_.result(region), 0);
     return !computation.has_lost_parameter &&
            graph_.type(result) == graph_.type(graph_.output(computation.root)) &&
-           std::ranges::none_of(graph_.parameters(region),
-                                [&](NodeId node) { return names_.is_fresh(node); });
+           std::ranges::none_of(graph_.parameters(region), [&](NodeId node) {
+             return names_.is_fresh(node) && !nesting_.stays_nested(node);
+           });
   }
 
   void write_instructions(RegionId region, const Computation& computation) {
     const NodeId result = graph_.result(region);
     const bool has_one_result = graph_.operands(result).size() == 1;
     const NodeId root = has_one_result ? graph_.producer(graph_.operand(result, 0)) : NodeId();
-    const bool is_changed = internals_.is_changed(region) || !module_.input;
-    const NodeId marked = computation.has_root_keyword ? computation.root : NodeId();
     for (const NodeId node : graph_.nodes(region)) {
-      if (!is_changed || ((node == root) == (node == marked) && is_untouched(node))) {
+      if (nesting_.stays_nested(node)) continue;
+      if (is_copied(node) && !nesting_.is_taken_apart(node)) {
         copy_line(internals_.source(node));
         continue;
       }
@@ -156,6 +167,19 @@ class Writer {
       printer(computation).result_tuple(region, names_.make("tuple"));
       emit(text_);
     }
+  }
+
+  /// Whether the node's own text still says all that is true of it.
+  bool is_copied(NodeId node) const {
+    const RegionId region = graph_.region(node);
+    if (!module_.input || (module_.is_lone_instruction && region == graph_.main_region())) {
+      return false;
+    }
+    if (!internals_.is_changed(region)) return true;
+    const Computation& computation = module_.computations[region.index()];
+    const bool is_root = graph_.operand(graph_.result(region), 0) == graph_.output(node);
+    return is_root == (computation.has_root_keyword && node == computation.root) &&
+           is_untouched(node);
   }
 
   bool is_untouched(NodeId node) const {
@@ -184,7 +208,11 @@ class Writer {
     // The comments around it stay.
     Scanner scanner = module_.scan(source);
     original_.read(scanner);
-    copy_line({source.data(), original_.text.data()});
+    if (original_.name.empty()) {
+      start_line();
+    } else {
+      copy_line({source.data(), original_.text.data()});
+    }
     printer(computation).instruction(node, is_root, &original_);
     emit(text_);
     copy(source.substr(scanner.position() - source.data()));
@@ -200,6 +228,7 @@ class Writer {
   GraphInternals internals_;
   const Module& module_;
   Names names_;
+  Nesting nesting_;
   Output& output_;
   std::string_view newline_ = "\n";
   /// Text of the file that is yet to be written.

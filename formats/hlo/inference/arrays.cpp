@@ -1,6 +1,7 @@
 #include "formats/hlo/inference/arrays.h"
 
 #include <algorithm>
+#include <tuple>
 
 #include "engine/arithmetic.h"
 
@@ -26,6 +27,15 @@ DType real_part(DType dtype) {
 }
 
 DType complex_of(DType part) { return part == DType::F32 ? DType::C64 : DType::C128; }
+
+DType more_precise(DType a, DType b) {
+  if (a == b) return a;
+  const auto precision = [](DType dtype) {
+    return std::tuple(is_complex(dtype), is_among(dtype, kInexact), dtype != DType::Bool,
+                      bit_width(dtype), dtype == DType::BF16, is_signed_integer(dtype));
+  };
+  return std::ranges::max(a, b, {}, precision);
+}
 
 Type token_type() {
   static const Type token = Type::scalar(dtype_named("token"));

@@ -32,6 +32,7 @@ bool is_complex(DType dtype);
 DType real_part(DType dtype);
 /// The complex type with such parts, which are f32 or f64.
 DType complex_of(DType part);
+DType more_precise(DType a, DType b);
 
 Type token_type();
 /// Neither a tuple, a token nor a buffer.

@@ -2,7 +2,6 @@
 
 #include <algorithm>
 #include <array>
-#include <tuple>
 
 #include "formats/hlo/inference/geometry.h"
 #include "formats/hlo/inference/site.h"
@@ -13,17 +12,13 @@ namespace {
 /// A product may be stated to have any element type; otherwise it has the more precise operand's.
 DType product_type(const Site& site) {
   if (!site.stated().is_unknown()) return site.stated_array().dtype();
-  const auto precision = [](DType dtype) {
-    return std::tuple(is_complex(dtype), is_among(dtype, kInexact), dtype != DType::Bool,
-                      bit_width(dtype), dtype == DType::BF16, is_signed_integer(dtype));
-  };
-  return std::ranges::max(site.array(0).dtype(), site.array(1).dtype(), {}, precision);
+  return more_precise(site.array(0).dtype(), site.array(1).dtype());
 }
 
 void require_precisions(const Site& site) {
   const Datum* const precisions = site.find("operand_precision");
-  site.require(precisions == nullptr || precisions->as_list().size() <= 2,
-               "takes one precision for each of its two factors");
+  site.verify(precisions == nullptr || precisions->as_list().size() <= 2,
+              "takes one precision for each of its two factors");
 }
 
 /// One operand of a dot.

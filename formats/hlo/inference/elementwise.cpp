@@ -7,16 +7,16 @@
 namespace regraft::hlo {
 namespace {
 
-/// The array with these dims, in its own layout.
-Type with_dims(Type type, const Dims& dims) {
-  return Type::tensor(type.dtype(), dims, type.layout());
+/// At the same rank, the layout stays.
+Type with_dims(Type type, DType dtype, const Dims& dims) {
+  return Type::tensor(dtype, dims, dims.size() == type.dims().size() ? type.layout() : Symbol());
 }
 
 /// What two operands of one shape have in common.
 Type common(const Site& site, Type a, Type b) {
   if (a == b) return a;
-  site.require(a.dtype() == b.dtype(), "cannot mix {} and {}", a.dtype(), b.dtype());
-  return with_dims(a, site.same_dims(a, b));
+  const DType dtype = site.same_dtype(a.dtype(), b.dtype());
+  return with_dims(a, dtype, site.same_dims(a, b));
 }
 
 template <Elements kKinds>
@@ -53,15 +53,16 @@ Elements ordered_by(std::string_view order) {
 Type compare(const Site& site) {
   const Type operands = binary<kAnyElement>(site);
   const std::string order = site.enumerator("type");
-  site.require(is_among(operands.dtype(), ordered_by(order)), "cannot compare {} as {}",
-               operands.dtype(), order);
+  site.verify(is_among(operands.dtype(), ordered_by(order)), "cannot compare {} as {}",
+              operands.dtype(), order);
   return site.make(DType::Bool, operands.dims());
 }
 
 Type select(const Site& site) {
   const Type mask = site.array(0, kPred);
   const Type choice = common(site, site.array(1), site.array(2));
-  return mask.dims().empty() ? choice : with_dims(choice, site.same_dims(choice, mask));
+  return mask.dims().empty() ? choice
+                             : with_dims(choice, choice.dtype(), site.same_dims(choice, mask));
 }
 
 Type clamp(const Site& site) {
@@ -115,8 +116,8 @@ Type bitcast_convert(const Site& site) {
 }
 
 constexpr std::array kRules = std::to_array<ShapeRule>({
-    {"Ceil Erf Floor RoundNearestAfz RoundNearestEven", unary<kFloat>},
-    {"Acos Acosh Asin Asinh Atanh Cbrt Cos Cosh Exp Expm1 Log Log1p Logistic Rsqrt Sin Sinh Sqrt "
+    {"Cbrt Ceil Erf Floor RoundNearestAfz RoundNearestEven", unary<kFloat>},
+    {"Acos Acosh Asin Asinh Atanh Cos Cosh Exp Expm1 Log Log1p Logistic Rsqrt Sin Sinh Sqrt "
      "Tan Tanh",
      unary<kInexact>},
     {"Clz PopulationCount", unary<kInteger>},
@@ -127,7 +128,8 @@ constexpr std::array kRules = std::to_array<ShapeRule>({
     {"Imag Real", to_real<kInexact>},
     {"IsFinite", is_finite},
     {"Add Maximum Minimum Multiply", binary<kAnyElement>},
-    {"Atan2 Divide Power Remainder Subtract", binary<kNumber>},
+    {"Atan2", binary<kInexact>},
+    {"Divide Power Remainder Subtract", binary<kNumber>},
     {"Mulhi ShiftLeft ShiftRightArithmetic ShiftRightLogical", binary<kInteger>},
     {"And Or Xor", binary<kInteger | kPred>},
     {"Complex", complex},

@@ -182,7 +182,7 @@ Type scatter(const Site& site) {
     for (std::size_t k = 0; fits && k < largest.size(); ++k) {
       fits = (indexing.is_within_window(k) ? fits_in : may_be_equal)(update.dims()[k], largest[k]);
     }
-    site.require(fits, "cannot write {} into {} at {}", update, x, site.type(count));
+    site.verify(fits, "cannot write {} into {} at {}", update, x, site.type(count));
     results.push_back(site.make(x.dtype(), x.dims()));
     scalars.push_back(Type::scalar(x.dtype()));
   }

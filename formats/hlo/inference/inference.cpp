@@ -32,6 +32,16 @@ Infer rule_for(Symbol op) {
   return own != nullptr ? own : find_wrapper_rule(op);
 }
 
+Type infer(const Site& site) {
+  const Graph& graph = site.graph();
+  const Infer rule = rule_for(graph.op(site.node()));
+  if (rule == nullptr) return {};
+  for (const UseId use : graph.operands(site.node())) {
+    if (!graph.value(use) || !is_complete(graph.type(graph.value(use)))) return {};
+  }
+  return rule(site);
+}
+
 }  // namespace
 
 Infer find_rule(Symbol op) {
@@ -43,12 +53,20 @@ bool has_shape_rule(Symbol op) { return rule_for(op) != nullptr; }
 
 bool is_wrapper(Symbol op) { return find_rule(op) == nullptr && has_shape_rule(op); }
 
-Type infer_type(const Graph& graph, NodeId node, const Attributes& attributes, Type stated) {
-  const Infer infer = rule_for(graph.op(node));
-  if (infer == nullptr) return {};
-  for (const UseId use : graph.operands(node)) {
-    if (!graph.value(use) || !is_complete(graph.type(graph.value(use)))) return {};
-  }
+Type infer_type(const Graph& graph, NodeId node) {
+  return infer(Site(graph, node, graph.attributes(node), {}, Rigor::Parser));
+}
+
+Type infer_broadcast(const Graph& graph, NodeId node) {
+  const Site site(graph, node, graph.attributes(node), {});
+  const Type x = site.array(0);
+  const Ints sizes = site.integers("dimensions");
+  Dims dims(sizes.begin(), sizes.end());
+  dims.insert(dims.end(), x.dims().begin(), x.dims().end());
+  return Type::tensor(x.dtype(), dims);
+}
+
+Type verified_type(const Graph& graph, NodeId node, const Attributes& attributes, Type stated) {
   return infer(Site(graph, node, attributes, is_complete(stated) ? stated : Type()));
 }
 

@@ -6,11 +6,16 @@
 
 namespace regraft::hlo {
 
-/// The type that the instruction has, given these attributes and the type that is stated for it,
-/// which may be unknown. The result is unknown for an unknown op, for operands of unknown types,
-/// and where it takes a stated type to tell. Throws `Skip` if the operands and attributes do not
-/// fit each other, and `Error` if no operands could.
-Type infer_type(const Graph& graph, NodeId node, const Attributes& attributes, Type stated);
+/// The instruction's type, as XLA's parser infers it. It is unknown for an unknown op, for operands
+/// of unknown types, and where it takes a stated type to tell. Throws `Skip` if the operands and
+/// attributes do not fit each other, and `Error` if no operands could.
+Type infer_type(const Graph& graph, NodeId node);
+
+/// As above, but as strictly as XLA's verifier, and given the type that is stated, if any.
+Type verified_type(const Graph& graph, NodeId node, const Attributes& attributes, Type stated);
+
+/// For a broadcast with no shape, XLA's parser takes `dimensions` for the sizes of new ones.
+Type infer_broadcast(const Graph& graph, NodeId node);
 
 /// Whether the op is one whose operands and attributes we can judge.
 bool has_shape_rule(Symbol op);

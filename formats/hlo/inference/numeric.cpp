@@ -4,6 +4,7 @@
 #include <array>
 
 #include "formats/hlo/inference/site.h"
+#include "formats/hlo/literals.h"
 #include "formats/hlo/shapes.h"
 
 namespace regraft::hlo {
@@ -11,7 +12,13 @@ namespace {
 
 Type constant(const Site& site) {
   const Datum& literal = site.attribute("literal");
-  return literal.is(Datum::Kind::Tensor) ? literal.as_tensor().type() : site.stated();
+  if (literal.is(Datum::Kind::Tensor)) return literal.as_tensor().type();
+  if (literal.is(Datum::Kind::String) && !literal.spelling() && is_array(site.stated())) {
+    // Reading the elements finds any that are missing or are no numbers.
+    const std::string& text = literal.as_string();
+    if (const auto tensor = read_literal(Scanner(text), text, site.stated())) tensor->bytes();
+  }
+  return site.stated();
 }
 
 Type iota(const Site& site) {
@@ -29,6 +36,7 @@ Type rng(const Site& site) {
   const Type scalar = Type::scalar(site.array(0, kinds).dtype());
   site.require_type(0, scalar);
   site.require_type(1, scalar);
+  site.require(site.operand_count() == 2, "takes 2 operands, not {}", site.operand_count());
   return site.stated().is_unknown() ? Type()
                                     : site.make(scalar.dtype(), site.stated_array().dims());
 }

@@ -30,7 +30,7 @@ Type reduce_to(const Site& site, const Dims& dims) {
   std::vector<Type> results;
   for (std::size_t i = 0; i < scalars.size(); ++i) {
     site.require_type(scalars.size() + i, scalars[i]);
-    results.push_back(site.make(scalars[i].dtype(), dims));
+    results.push_back(site.make(site.array(scalars.size() + i).dtype(), dims));
   }
   site.require_reducer("to_apply", scalars);
   return one_or_tuple(results);

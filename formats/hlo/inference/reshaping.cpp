@@ -79,11 +79,13 @@ Type reverse(const Site& site) {
 
 Type concatenate(const Site& site) {
   const Type first = site.array(0);
+  DType dtype = first.dtype();
   Dims dims = dims_of(first);
   const std::size_t axis = site.axis(dims.size());
   for (std::size_t i = 1; i < site.operand_count(); ++i) {
     const Type next = site.array(i);
-    bool fits = next.dtype() == first.dtype() && next.dims().size() == dims.size();
+    dtype = site.same_dtype(dtype, next.dtype());
+    bool fits = next.dims().size() == dims.size();
     for (std::size_t k = 0; fits && k < dims.size(); ++k) {
       const Dim dim = next.dims()[k];
       if (k != axis) {
@@ -97,7 +99,7 @@ Type concatenate(const Site& site) {
     }
     site.require(fits, "cannot join {} and {} along dimension {}", first, next, axis);
   }
-  return site.make(first.dtype(), dims);
+  return site.make(dtype, dims);
 }
 
 Type pad(const Site& site) {
@@ -111,7 +113,7 @@ Type pad(const Site& site) {
     site.require(size >= 0, "would leave dimension {} of {} a negative size", i, x);
     dims[i] = resized(dims[i], size);
   }
-  return site.make(x.dtype(), dims);
+  return site.make(more_precise(x.dtype(), site.array(1).dtype()), dims);
 }
 
 Type get_dimension_size(const Site& site) {

@@ -32,7 +32,7 @@ Type Site::array(std::size_t operand) const {
 
 Type Site::array(std::size_t operand, Elements kinds) const {
   const Type found = array(operand);
-  require(is_among(found.dtype(), kinds), "does not take {} as operand {}", found.dtype(), operand);
+  verify(is_among(found.dtype(), kinds), "does not take {} as operand {}", found.dtype(), operand);
   return found;
 }
 
@@ -92,12 +92,12 @@ std::size_t Site::axis(std::size_t rank) const {
 Type Site::call(const Datum& computation, std::span<const Type> arguments) const {
   const RegionId region = computation.as_region();
   const std::span<const NodeId> parameters = graph_.parameters(region);
-  require(parameters.size() == arguments.size(), "gives {} arguments to '{}', which takes {}",
-          arguments.size(), graph_.name(region), parameters.size());
-  for (std::size_t i = 0; i < arguments.size(); ++i) {
+  verify(parameters.size() == arguments.size(), "gives {} arguments to '{}', which takes {}",
+         arguments.size(), graph_.name(region), parameters.size());
+  for (std::size_t i = 0; i < std::min(parameters.size(), arguments.size()); ++i) {
     const Type wanted = graph_.type(graph_.output(parameters[i]));
-    require(are_compatible(arguments[i], wanted), "gives {} to parameter {} of '{}', which is {}",
-            arguments[i], i, graph_.name(region), wanted);
+    verify(are_compatible(arguments[i], wanted), "gives {} to parameter {} of '{}', which is {}",
+           arguments[i], i, graph_.name(region), wanted);
   }
   const ValueId root = graph_.operand(graph_.result(region), 0);
   return root ? graph_.type(root) : Type();
@@ -105,17 +105,17 @@ Type Site::call(const Datum& computation, std::span<const Type> arguments) const
 
 void Site::call(const Datum& computation, std::span<const Type> arguments, Type result) const {
   const Type returned = call(computation, arguments);
-  require(are_compatible(returned, result), "needs '{}' to return {}, not {}",
-          graph_.name(computation.as_region()), result, returned);
+  verify(are_compatible(returned, result), "needs '{}' to return {}, not {}",
+         graph_.name(computation.as_region()), result, returned);
 }
 
 void Site::require_reducer(std::string_view name, std::span<const Type> scalars) const {
   std::vector<Type> arguments(scalars.begin(), scalars.end());
   arguments.insert(arguments.end(), scalars.begin(), scalars.end());
   const Type returned = call(attribute(name), arguments);
-  require(are_compatible(returned, Type::tuple(scalars)) ||
-              are_compatible(returned, one_or_tuple(scalars)),
-          "needs '{}' to return {}, not {}", name, one_or_tuple(scalars), returned);
+  verify(are_compatible(returned, Type::tuple(scalars)) ||
+             are_compatible(returned, one_or_tuple(scalars)),
+         "needs '{}' to return {}, not {}", name, one_or_tuple(scalars), returned);
 }
 
 NodeId Site::origin() const {
@@ -138,16 +138,23 @@ Type Site::make(DType dtype, std::span<const Dim> dims) const {
 }
 
 void Site::require_type(std::size_t operand, Type wanted) const {
-  require(are_compatible(type(operand), wanted), "needs {} as operand {}, not {}", wanted, operand,
-          type(operand));
+  verify(are_compatible(type(operand), wanted), "needs {} as operand {}, not {}", wanted, operand,
+         type(operand));
 }
 
 Dims Site::same_dims(Type a, Type b) const {
-  require(std::ranges::equal(a.dims(), b.dims(), may_be_equal),
-          "would take {} and {}, but HLO broadcasts only with Broadcast", a, b);
+  const bool are_same = std::ranges::equal(a.dims(), b.dims(), may_be_equal);
+  verify(are_same, "would take {} and {}, but HLO broadcasts only with Broadcast", a, b);
+  if (a.dims().size() != b.dims().size()) return dims_of(a.dims().empty() ? b : a);
   Dims dims = dims_of(a);
-  std::ranges::transform(dims, b.dims(), dims.begin(), merge);
+  std::ranges::transform(dims, b.dims(), dims.begin(),
+                         [](Dim x, Dim y) { return x == Dim(1) ? y : merge(x, y); });
   return dims;
+}
+
+DType Site::same_dtype(DType a, DType b) const {
+  verify(a == b, "cannot mix {} and {}", a, b);
+  return more_precise(a, b);
 }
 
 void Site::refuse(std::string_view message) const {

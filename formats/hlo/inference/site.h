@@ -14,19 +14,24 @@
 
 namespace regraft::hlo {
 
+/// XLA's parser infers a result for some instructions that its verifier refuses, such as the sum
+/// of an array and a scalar, or of two precisions.
+enum class Rigor : bool { Parser, Verifier };
+
 /// An instruction whose result is being inferred. Its operands' types are fully known.
 /// A member that finds the instruction invalid throws `Skip`.
 class Site {
  public:
   /// `stated` is the type that the instruction is to have; unknown if that is the question.
-  Site(const Graph& graph, NodeId node, const Attributes& attributes, Type stated)
-      : graph_(graph), node_(node), attributes_(attributes), stated_(stated) {}
+  Site(const Graph& graph, NodeId node, const Attributes& attributes, Type stated,
+       Rigor rigor = Rigor::Verifier)
+      : graph_(graph), node_(node), attributes_(attributes), stated_(stated), rigor_(rigor) {}
 
   const Graph& graph() const { return graph_; }
   NodeId node() const { return node_; }
   Type stated() const { return stated_; }
   /// The same instruction, were it to have that type.
-  Site stating(Type type) const { return {graph_, node_, attributes_, type}; }
+  Site stating(Type type) const { return {graph_, node_, attributes_, type, rigor_}; }
 
   std::size_t operand_count() const { return graph_.operands(node_).size(); }
   Type type(std::size_t operand) const;
@@ -70,9 +75,16 @@ class Site {
   void require(bool condition, std::string_view message, const Arguments&... arguments) const {
     if (!condition) refuse(fmt::format(fmt::runtime(message), shown(arguments)...));
   }
+  /// As `require`, for what only the verifier asks. Inference must not rely on it.
+  template <class... Arguments>
+  void verify(bool condition, std::string_view message, const Arguments&... arguments) const {
+    if (rigor_ == Rigor::Verifier) require(condition, message, arguments...);
+  }
   void require_type(std::size_t operand, Type wanted) const;
   /// Both must be arrays of the same dims. Gives those, each bounded if either is.
   Dims same_dims(Type a, Type b) const;
+  /// Both must be the same, or else the result is the more precise.
+  DType same_dtype(DType a, DType b) const;
   [[noreturn]] void refuse(std::string_view message) const;
 
  private:
@@ -88,6 +100,7 @@ class Site {
   NodeId node_;
   const Attributes& attributes_;
   Type stated_;
+  Rigor rigor_;
 };
 
 /// Checks the operands and attributes, and gives the result's type. That is unknown if it depends

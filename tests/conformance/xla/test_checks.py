@@ -131,6 +131,14 @@ def test_an_attribute_of_a_later_release_is_carried_along():
     assert "novelty=1" in apply("match Exp(x, **attrs) rewrite Log(x, **attrs)", module, 0).stdout
 
 
+def test_an_attribute_of_a_later_release_can_be_declared(tmp_path):
+    (tmp_path / "r.graft").write_text(
+        "dialect hlo\nop Exp { attr novelty?: int }\nrule r { match Exp(_) as n set n.novelty = 1 }"
+    )
+    arguments = ("--format", "hlo", "-r", tmp_path / "r.graft", "-", "-o", "-")
+    assert "novelty=1" in regraft("apply", *arguments, input=INSTRUCTIONS[0].module()).stdout
+
+
 def test_an_attribute_of_another_op_is_not_carried_along():
     module = Instruction.parse("f32[2] reverse(f32[2]), dimensions={0}").module()
     assert apply("match Reverse(x, **attrs) rewrite Copy(x, **attrs)", module, 0).stdout == module
@@ -140,6 +148,71 @@ def test_an_instruction_that_we_would_not_build_can_be_annotated():
     module = Instruction.parse("f32[2] add(f32[2], bf16[2])").module()
     done = apply('match Add(_, _) as n set n.backend_config = "fast"', module, 0)
     assert 'backend_config="fast"' in done.stdout
+
+
+PAIRS = """HloModule m, replica_count=2, num_partitions=2
+sum { a = f32[] parameter(0) b = f32[] parameter(1) c = f32[] add(a, b) }
+wrapped { a = f32[4] parameter(0) b = f32[4] tanh(a) }
+ENTRY main {
+  x = f32[4] parameter(0)
+  a = f32[4] all-reduce-start(x), replica_groups={{0,1}}, to_apply=sum
+  b = f32[4] all-reduce-done(a)
+  c = (f32[4], f32[8]) all-gather-start(b), replica_groups={{0,1}}, dimensions={0}
+  d = f32[8] all-gather-done(c)
+  e = (f32[8], f32[8], u32[], u32[]) collective-permute-start(d), source_target_pairs={{0,1}}
+  f = f32[8] collective-permute-done(e)
+  g = (f32[8], f32[8], u32[]) copy-start(f)
+  h = f32[8] copy-done(g)
+  i = ((f32[8]), f32[4], s32[]) slice-start(h), slice={[0:4]}, async_execution_thread="main"
+  j = ((f32[8]), f32[4], s32[]) slice-update(i)
+  k = f32[4] slice-done(j)
+  l = ((f32[4]), f32[4]) async-start(k), calls=wrapped
+  m = f32[4] async-done(l)
+  t = token[] after-all()
+  n = (f32[4], u32[], token[]) send(m, t), channel_id=1
+  o = token[] send-done(n), channel_id=1
+  p = (f32[4], u32[], token[]) recv(o), channel_id=1
+  ROOT q = (f32[4], token[]) recv-done(p), channel_id=1
+}
+"""
+
+
+def test_asynchronous_halves_can_be_rebuilt(tmp_path):
+    rebuild_all(PAIRS, tmp_path)
+
+
+@pytest.mark.parametrize(
+    ("clauses", "reason"),
+    [
+        ("match AllReduceStart(x) rewrite Copy(x)", "would stand in for a start"),
+        ("match AllReduceDone(x) rewrite AllGatherDone(x)", "needs the start of its operation"),
+        ("match CopyStart(x) rewrite CopyStart(Tuple(x))", "CopyStart gives"),
+        ("match Tanh(x) rewrite Negate(Tanh(Negate(x)))", "may hold only one instruction"),
+        ("match RecvDone(x) rewrite RecvDone(x, channel_id=2)", "needs the channel of its start"),
+        (
+            'match Parameter() as p set p.sharding = "{devices=[4]<=[4]}"',
+            "each of the 2 partitions",
+        ),
+        ("match Parameter() as p set p.parameter_number = 7", "cannot change its number"),
+    ],
+)
+def test_what_would_not_fit_the_module_is_skipped(clauses, reason):
+    done = apply(clauses, PAIRS, 0)
+    assert done.stdout == PAIRS
+    assert reason in done.stderr
+
+
+@pytest.mark.parametrize(
+    "clauses",
+    [
+        "match AllReduceDone(AllReduceStart(x, **attrs)) rewrite AllReduce(x, **attrs)",
+        'match AllReduceDone(start) rewrite AllReduce(inputs(start)[0], to_apply="sum")',
+    ],
+)
+def test_a_pair_that_is_replaced_goes_whole(clauses):
+    result = apply(clauses, PAIRS, 0).stdout
+    assert " all-reduce(x)" in result
+    assert "all-reduce-start" not in result
 
 
 def rebuild_all(text, tmp_path):
