@@ -76,7 +76,11 @@ Type ragged_dot(const Site& site) {
   const Ints ragged = site.axes("lhs_ragged_dims", site.array(0).dims().size());
   site.require(ragged.size() == 1 && !sizes.dims().empty(),
                "needs one ragged dimension, and the sizes of its groups");
-  Dims dims = dot_dims(site, site.axes("rhs_group_dims", site.array(1).dims().size()));
+  const Type b = site.array(1);
+  const Ints groups = site.axes("rhs_group_dims", b.dims().size());
+  site.verify(groups.empty() || may_be_equal(b.dims()[groups.front()], sizes.dims().back()),
+              "needs a size for each group of {}, not {}", b, sizes);
+  Dims dims = dot_dims(site, groups);
   if (contains(site.integers("lhs_contracting_dims"), ragged.front())) {
     dims.insert(dims.begin(), sizes.dims().back());
   }

@@ -85,6 +85,11 @@ def test_sizes_computed_from_bounds_are_not_written_as_unbounded():
         ("f32[2] dynamic-slice(f32[4], f32[]), dynamic_slice_sizes={2}", "does not take f32"),
         ("f32[4] dynamic-update-slice(f32[4], f32[5], s32[])", "cannot write f32[5]"),
         ("f32[4] pad(f32[2], f32[]), padding=1x1", "expected text like"),
+        (
+            "f32[6,4] ragged-dot(f32[6,3], f32[5,3,4], s32[2]), lhs_contracting_dims={1},"
+            " rhs_contracting_dims={1}, lhs_ragged_dims={0}, rhs_group_dims={0}",
+            "needs a size for each group",
+        ),
         ("f32[2] iota(), iota_dimension=1", "cannot count along dimension 1"),
         ("f32[] reduce(f32[2]), dimensions={0}, to_apply=sum", "needs an initial value"),
         ("f32[] reduce(f32[2], f32[]), dimensions={0}, to_apply=less", "to return f32[]"),
