@@ -44,6 +44,13 @@ STEPS = [
     """{t} = Unsqueeze({p}, zero)  {t}t = Transpose<perm = [0, 2, 1]>({t})
        {t}m = MaxPool<kernel_shape = [2], strides = [2], pads = [1, 1], ceil_mode = 1>({t}t)
        {t}s = Squeeze({t}m, zero)  {y} = Transpose({t}s)""",
+    """{t}, {y} = Scan({p}, {q}) <num_scan_inputs = 1, body = scan (float[?, 4] {t}s, float[4] {t}r)
+         => (float[?, 4] {t}n, float[4] {t}o) {{
+           {t}i = Identity({t}r)  {t}n = Add({t}s, {t}i)  {t}k = Size({t}s)
+           {t}f = Cast<to = 1>({t}k)  {t}o = Div({t}r, {t}f) }}>""",
+    """{t} = Loop(trips, go) <body = stack (int64 {t}i, bool {t}c) => (bool {t}d, float[4] {t}o) {{
+           {t}d = Identity({t}c)  {t}o = ReduceSum<keepdims = 0>({q}, zero) }}>
+       {y} = Concat<axis = 0>({t}, {p})""",
     # The first branch is invalid, which shows only once `axes` is folded.
     """{t}axes = Abs(zero)  {t} = Unsqueeze({p}, {t}axes)  {t}never = Less(trips, nought)
        {y} = If({t}never) <

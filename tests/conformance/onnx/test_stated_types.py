@@ -246,3 +246,8 @@ def test_range_may_still_take_vectors_of_one_element():
         limit = Abs(count)  y = Range(one, limit, one)
     }""")
     assert_same_results(model, simplified(model))
+
+
+def test_nothing_is_inferred_at_an_unknown_opset():
+    model = parse("g (float[2] x) => (y) { y = Relu(x) }", '<opset_import: ["": 999]>')
+    assert infer(model)["y"].dims is None
