@@ -70,12 +70,15 @@ void flex_attention(Site& site) {
 
 void linear_attention(Site& site) {
   const Extents query = site.shape(0, 3);
-  site.set_shape(0, {query[0], query[1], {}});
-  if (site.attribute("v_num_heads") != nullptr) return;
-  const Extent heads = site.integer("kv_num_heads");
+  const Extent key_heads = site.integer("kv_num_heads");
+  const std::int64_t stated_heads = site.integer("v_num_heads", 0);
+  const Extent heads = stated_heads > 0 ? stated_heads : key_heads;
+  const Extent result_heads = stated_heads > 0 ? stated_heads : site.integer("q_num_heads");
+  const Extent key_size = floor_divide(site.shape(1, 3)[2], key_heads);
   const Extent value_size = floor_divide(site.shape(2, 3)[2], heads);
-  site.set_shape(0, {query[0], query[1], value_size * site.integer("q_num_heads")});
-  site.set_shape(1, {query[0], heads, floor_divide(site.shape(1, 3)[2], heads), value_size});
+  site.set_shape(0, {query[0], query[1], result_heads * value_size});
+  site.set_shape(1, {query[0], heads, key_size, value_size});
+  site.set_shape(2, {query[0], query[1], heads, key_size, value_size});
 }
 
 void causal_convolution(Site& site) {

@@ -57,27 +57,21 @@ void grouped_matmul(Site& site) {
   site.set_shape(0, {unify(site.shape(0, 2)[0], groups[0]), groups[1], columns});
 }
 
-/// From opset 29 the first operand may have any rank but 0.
-void batched_gemm(Site& site) {
-  if (!site.has_rank(0)) return;
-  Extents a = site.shape(0, 1);
-  Extents b = site.has_rank(1) ? site.shape(1) : Extents(2);
-  require(b.size() == 2);
-  if (a.size() > 1 && site.integer("transA", 0) != 0) std::swap(a[a.size() - 2], a.back());
-  if (site.integer("transB", 0) != 0) std::swap(b[0], b[1]);
-  site.set_shape(0, matrix_product(a, b));
-}
-
 void gemm(Site& site) {
-  if (site.opset() >= 29) return batched_gemm(site);
-  const auto matrix = [&](std::size_t operand, std::string_view transposes) {
-    Extents shape = site.has_rank(operand) ? site.shape(operand) : Extents(2);
-    require(shape.size() == 2);
-    if (site.integer(transposes, 0) != 0) std::swap(shape[0], shape[1]);
+  // From opset 29, the first operand may have any rank.
+  const bool is_batched =
+      site.type(0).dims().size() != 2 && site.is_standard() && site.opset() >= 29;
+  const auto factor = [&](std::size_t operand, std::string_view transposes) {
+    const bool is_matrix = operand == 1 || !is_batched;
+    Extents shape = is_matrix && !site.has_rank(operand) ? Extents(2) : site.shape(operand, 1);
+    require(!is_matrix || shape.size() == 2);
+    if (shape.size() > 1 && site.integer(transposes, 0) != 0) {
+      std::swap(shape[shape.size() - 2], shape.back());
+    }
     return shape;
   };
-  site.set_rank(0, 2);
-  site.set_shape(0, matrix_product(matrix(0, "transA"), matrix(1, "transB")));
+  if (!is_batched) site.set_rank(0, 2);
+  site.set_shape(0, matrix_product(factor(0, "transA"), factor(1, "transB")));
 }
 
 /// The sizes that an equation's letters and its ellipsis stand for.

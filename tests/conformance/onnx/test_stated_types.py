@@ -251,3 +251,9 @@ def test_range_may_still_take_vectors_of_one_element():
 def test_nothing_is_inferred_at_an_unknown_opset():
     model = parse("g (float[2] x) => (y) { y = Relu(x) }", '<opset_import: ["": 999]>')
     assert infer(model)["y"].dims is None
+
+
+@pytest.mark.parametrize(("left", "shape"), [("[5, 4, 2]", [5, 2, 3]), ("[4]", [3]), ("[]", None)])
+def test_gemm_takes_any_rank_from_opset_29(left, shape):
+    text = f"g (float{left} a, float[4, 3] b) => (y) {{ y = Gemm<transA = 1>(a, b) }}"
+    assert infer(parse(text, '<opset_import: ["": 29]>'))["y"].dims == shape
