@@ -118,7 +118,7 @@ Rules load_rules(const std::vector<RuleSource>& sources, const Settings& setting
 }
 
 Findings check(const std::string& rules, std::string_view format) {
-  dsl::Options options{.thorough = true};
+  dsl::Options options{.thorough = true, .strict = true};
   if (!format.empty()) options.dialect = format_named(format).dialect;
   try {
     dsl::Loaded loaded = dsl::load({.name = rules}, environment(), options);

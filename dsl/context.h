@@ -27,6 +27,8 @@ struct Workspace {
   std::function<std::vector<std::shared_ptr<const OpTable>>()> all_tables;
   /// Whether every function has its body, so that a constant may call one.
   bool has_functions = false;
+  /// As in `Options`.
+  bool strict = false;
   /// How many parts named patterns and passes have expanded to.
   std::size_t expansion = 0;
 };

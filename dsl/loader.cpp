@@ -43,6 +43,7 @@ class Loader {
   Loader(const Environment& environment, const Options& options)
       : environment_(environment), options_(options) {
     workspace_.builtins = environment.builtins;
+    workspace_.strict = options.strict;
     workspace_.all_tables = [&environment] {
       std::vector<std::shared_ptr<const OpTable>> tables;
       for (const std::string_view name : dialect_names(environment)) {
@@ -146,7 +147,7 @@ class Loader {
   }
 
   void check_facts(const Context& context, const Syntax& op) {
-    if (std::ranges::count(op.children, Kind::Fact, &Syntax::kind) == 0) return;
+    if (!options_.strict || std::ranges::count(op.children, Kind::Fact, &Syntax::kind) == 0) return;
     if (!fact_names_) fact_names_.emplace(environment_.shipped);
     fact_names_->check(context, op);
   }

@@ -68,6 +68,8 @@ struct Options {
   Attributes overrides;
   /// Whether to lower tests and look for warnings, which applying rules does not need.
   bool thorough = false;
+  /// Whether to look for likely slips too. Rules that have one may still run, so only a check does.
+  bool strict = false;
   /// Stands for the dialect's table if not null: that, and the ops that earlier rules declared.
   std::shared_ptr<const OpTable> ops;
   /// If not null, files are taken from here, and those that it lacks are added.

@@ -120,7 +120,9 @@ void EvidentKinds::note(const Clause& clause) {
   const Slot slot = clause.target.slot;
   if (clause.kind == Clause::Kind::Let && clause.target.parts.empty() && assignments_[slot] == 1 &&
       !variables_[slot]) {
-    variables_[slot] = of(clause.operands[0]);
+    // A `None` that is given a name is a blank to fill in, for which the rule may well test.
+    const Evident evident = of(clause.operands[0]);
+    variables_[slot] = evident.kind == Kind::None ? Evident() : evident;
   }
   for (const Clause& inner : clause.body) note(inner);
   for (const Clause& inner : clause.otherwise) note(inner);

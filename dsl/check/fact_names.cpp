@@ -25,6 +25,12 @@ bool is_slip(std::string_view a, std::string_view b) {
   return is_swap || (a.size() <= 1 && b.size() <= 1);
 }
 
+/// A word and its plural are both words, so either may be meant.
+bool differ_in_number(std::string_view a, std::string_view b) {
+  if (a.size() < b.size()) std::swap(a, b);
+  return a.ends_with('s') && a.substr(0, a.size() - 1) == b;
+}
+
 }  // namespace
 
 FactNames::FactNames(const std::vector<std::pair<std::string_view, std::string_view>>& shipped) {
@@ -62,7 +68,7 @@ void FactNames::check(const Context& context, const Syntax& op) const {
     const std::string message = fmt::format(
         "unknown fact '{}'; did you mean '{}'? A fact of your own needs a name less like it",
         name.text, *meant);
-    if (meant->size() >= kShortestCertain) {
+    if (meant->size() >= kShortestCertain && !differ_in_number(word, *meant)) {
       context.error(name, message);
     } else {
       context.diagnostics().warning(name.span, message);

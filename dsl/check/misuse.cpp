@@ -118,12 +118,13 @@ class MisuseFinder {
 }  // namespace
 
 void check_for_misuse(const Context& context, const Rule& rule) {
+  if (!context.workspace().strict) return;
   const MisuseFinder finder(context, EvidentKinds(rule));
   for (const Clause& clause : rule.clauses) finder.check(clause);
 }
 
 void check_for_misuse(const Context& context, const Function& function) {
-  MisuseFinder(context, {}).check(function.body);
+  if (context.workspace().strict) MisuseFinder(context, {}).check(function.body);
 }
 
 }  // namespace regraft::dsl

@@ -6,7 +6,7 @@
 namespace regraft::dsl {
 
 /// Reports operands and arguments of the wrong kind, and attributes that a node's op does not have.
-/// What is checked must have been lowered without an error.
+/// Only a strict load does. What is checked must have been lowered without an error.
 void check_for_misuse(const Context& context, const Rule& rule);
 void check_for_misuse(const Context& context, const Function& function);
 

@@ -45,7 +45,7 @@ void exercise_rules(dsl::Source::Kind kind, std::string text) {
   api::SharedProgram program;
   succeeds([&] {
     program = api::load_program({.kind = kind, .name = "input", .text = std::move(text)},
-                                {.thorough = true});
+                                {.thorough = true, .strict = true});
   });
   if (!program || program->dialect == "any") return;
   for (const Test& test : program->tests) {

@@ -163,3 +163,23 @@ def test_the_schema_has_the_keys_that_the_reader_has(text, part, tmp_path):
     done = regraft("check", write(tmp_path, text, "rules.yaml"), status=2)
     keys = re.search("the keys here are (.*)", done.stdout + done.stderr)[1].split(", ")
     assert keys == list((SCHEMA["definitions"][part] if part else SCHEMA)["properties"])
+
+
+@pytest.mark.parametrize(
+    "slip",
+    [
+        "op Mine { reslut = 1 }",
+        "op Mine { pure = True }",
+        "rule r { match Gemm(a, b) as n where n.transb rewrite MatMul(a, b) }",
+        'fn never_called(x) = rank(x) + "a"',
+    ],
+)
+def test_only_check_refuses_a_likely_slip(tmp_path, slip):
+    rules = write(
+        tmp_path,
+        f"dialect onnx\n{slip}\nrule twice {{ match Neg(Neg(x)) rewrite x }}\n"
+        'test "t" { input x = f32[2] given Relu(Neg(Neg(x))) expect Relu(x) }',
+    )
+    regraft("check", rules, status=2)
+    assert "1 passed" in regraft("test", rules).stdout
+    regraft("apply", "-r", rules, ROOT / "examples/onnx/block.onnxtxt", "--dry-run")
