@@ -86,9 +86,12 @@ bool is_standard_output(std::string_view path) { return path == "-" || path == "
 void check_report(const Arguments& arguments, const Model& model, const Rules& rules) {
   api::refuse_overwrite(arguments.report, model, &rules);
   std::error_code ignored;
-  const bool is_output = is_standard_output(arguments.report)
-                             ? is_standard_output(arguments.output) && !arguments.dry_run
-                             : fs::equivalent(arguments.report, arguments.output, ignored);
+  // The shell may have opened either file as standard output.
+  const auto file = [](const std::string& path) { return path == "-" ? "/dev/stdout" : path; };
+  const bool is_output =
+      is_standard_output(arguments.report) && is_standard_output(arguments.output)
+          ? !arguments.dry_run
+          : fs::equivalent(file(arguments.report), file(arguments.output), ignored);
   if (is_output) {
     throw Error(
         fmt::format("the report would overwrite {}; give it another name", arguments.output));

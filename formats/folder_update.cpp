@@ -78,8 +78,14 @@ void FolderUpdate::apply_at_once() const {
     if (is_new) throw;
     return apply();
   }
-  update_aside.apply();
-  exchange(aside, folder);
+  try {
+    update_aside.apply();
+    exchange(aside, folder);
+  } catch (const fs::filesystem_error&) {
+    // The stand-in is the whole output. The folder is not deleted, as something may be mounted in
+    // it.
+    return;
+  }
   fs::remove_all(aside, ignored);
 }
 

@@ -6,6 +6,7 @@
 #include <unistd.h>
 
 #include <algorithm>
+#include <boost/lexical_cast/try_lexical_convert.hpp>
 #include <cerrno>
 #include <csignal>
 #include <map>
@@ -37,6 +38,17 @@ fs::path resolved_folder(const fs::path& path) {
   return resolve_output(path.has_parent_path() ? path.parent_path() : ".");
 }
 
+/// The open file that a name such as `/dev/stderr` stands for. Following it as a link would replace
+/// the log that the shell has opened there.
+std::optional<int> descriptor_named(const fs::path& path) {
+  if (path == "-" || path == "/dev/stdout") return STDOUT_FILENO;
+  if (path == "/dev/stderr") return STDERR_FILENO;
+  if (path.parent_path() != "/dev/fd" && path.parent_path() != "/proc/self/fd") return std::nullopt;
+  int number = 0;
+  const bool is_number = boost::conversion::try_lexical_convert(path.filename().native(), number);
+  return is_number ? std::optional(number) : std::nullopt;
+}
+
 /// Puts off interrupts, so that files which belong together are renamed together.
 class DeferredSignals {
  public:
@@ -62,12 +74,12 @@ class Output::State {
   State& operator=(const State&) = delete;
   ~State() {
     if (descriptor_ >= 0 && !file_) ::close(descriptor_);
-    if (lock_ >= 0) ::close(lock_);
+    unlock();
   }
 
-  void open_standard_output() {
-    name_ = "standard output";
-    descriptor_ = ::fcntl(STDOUT_FILENO, F_DUPFD_CLOEXEC, 0);
+  void open_descriptor(int descriptor, const fs::path& path) {
+    name_ = descriptor == STDOUT_FILENO ? "standard output" : path.string();
+    descriptor_ = ::fcntl(descriptor, F_DUPFD_CLOEXEC, 0);
     if (descriptor_ < 0) fail_to_write(name_);
   }
 
@@ -97,7 +109,7 @@ class Output::State {
     std::error_code ignored;
     if (folder == target_.parent_path() || fs::is_directory(target_, ignored)) return;
     target_ = folder / path_.filename();
-    if (lock_ >= 0) ::close(std::exchange(lock_, -1));
+    unlock();
     stage(folder);
   }
 
@@ -111,6 +123,7 @@ class Output::State {
     if (file_) claim(path_);
   }
 
+  bool is_reserved(const fs::path& path) const { return reserved_.contains(path); }
   void claim(const fs::path& path) const { reserved_.check(path); }
 
   void lock() {
@@ -168,14 +181,14 @@ class Output::State {
     if (const auto found = companions_.find(target); found != companions_.end()) {
       return found->second;
     }
-    protected_.check(path);
+    std::error_code ignored;
+    if (!fs::is_symlink(target, ignored)) protected_.check(path);
     claim(path);
 
     auto state = std::make_unique<State>();
     state->path_ = path;
     state->name_ = path.string();
     state->target_ = target;
-    std::error_code ignored;
     while (!fs::exists(folder, ignored) && folder.has_relative_path())
       folder = folder.parent_path();
     state->stage(folder);
@@ -223,6 +236,13 @@ class Output::State {
   }
 
  private:
+  void unlock() {
+    if (lock_ < 0) return;
+    // Closing is not enough: a child that the host has forked meanwhile shares the lock.
+    ::flock(lock_, LOCK_UN);
+    ::close(std::exchange(lock_, -1));
+  }
+
   void stage(const fs::path& folder) { descriptor_ = file_.emplace(name_, folder).descriptor(); }
 
   void publish(const std::vector<State*>& files) const try {
@@ -281,8 +301,8 @@ Output::~Output() = default;
 
 Output Output::to_file(const fs::path& path) {
   auto state = std::make_unique<State>();
-  if (path == "-" || path == "/dev/stdout") {
-    state->open_standard_output();
+  if (const auto descriptor = descriptor_named(path)) {
+    state->open_descriptor(*descriptor, path);
   } else {
     state->open_path(path);
   }
@@ -296,6 +316,7 @@ const fs::path& Output::target() const { return state_->target(); }
 void Output::keep_to_its_folder() { state_->keep_to_its_folder(); }
 void Output::protect(const ProtectedFiles& files) { state_->protect(files); }
 void Output::reserve(const fs::path& path, std::string_view role) { state_->reserve(path, role); }
+bool Output::is_reserved(const fs::path& path) const { return state_->is_reserved(path); }
 void Output::claim(const fs::path& path) const { state_->claim(path); }
 void Output::lock() { state_->lock(); }
 void Output::write(std::string_view bytes) { state_->write(bytes); }

@@ -24,7 +24,7 @@ class Output {
   Output& operator=(Output&& other) noexcept;
   ~Output();
 
-  /// The final name; empty for memory and standard output.
+  /// The final name; empty for memory, and for a descriptor such as standard output.
   const std::filesystem::path& path() const;
   /// What the commit replaces: `path` with its links followed. Empty for memory and streams.
   const std::filesystem::path& target() const;
@@ -36,6 +36,7 @@ class Output {
   void protect(const ProtectedFiles& files);
   /// Refuses to replace or to remove a file that the run will write next.
   void reserve(const std::filesystem::path& path, std::string_view role);
+  bool is_reserved(const std::filesystem::path& path) const;
   /// Throws if a file, which belongs to the old output or to the new, is reserved.
   void claim(const std::filesystem::path& path) const;
   /// Waits until no other output in the target's folder is locked, and keeps them waiting until

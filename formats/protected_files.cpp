@@ -18,6 +18,11 @@ void ProtectedFiles::add(const ProtectedFiles& others) {
   roles_.insert(others.roles_.begin(), others.roles_.end());
 }
 
+bool ProtectedFiles::contains(const std::filesystem::path& path) const {
+  std::error_code ignored;
+  return !roles_.empty() && roles_.contains(resolve(path, ignored));
+}
+
 void ProtectedFiles::check(const std::filesystem::path& path) const {
   if (roles_.empty() || path.empty()) return;
   std::error_code ignored;

@@ -12,6 +12,7 @@ class ProtectedFiles {
   /// `role` is a literal such as "the input". A device, a pipe or an empty path is left out.
   void add(const std::filesystem::path& path, std::string_view role);
   void add(const ProtectedFiles& others);
+  bool contains(const std::filesystem::path& path) const;
   /// Throws `Error` if writing to `path` would replace one.
   void check(const std::filesystem::path& path) const;
 

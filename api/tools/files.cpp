@@ -11,7 +11,10 @@ namespace regraft::api {
 void refuse_overwrite(const std::filesystem::path& path, const Model& model, const Rules* rules) {
   if (path == "-") return;
   ProtectedFiles files = files_needed(model);
-  if (const auto& input = Access::document(model).input) files.add(input->path(), "the input");
+  if (const auto& input = Access::document(model).input) {
+    // The shell may have opened a file as standard input.
+    files.add(input->path().empty() ? "/dev/stdin" : input->path(), "the input");
+  }
   if (rules != nullptr) protect_rule_files(Access::sets(*rules), files);
   files.check(path);
 }

@@ -101,6 +101,9 @@ bool keeps_data_files(const Model& model, const Output& output) {
 }
 
 DataFile choose_data_file(Output& output) {
+  if (std::error_code missing; fs::is_directory(output.target(), missing)) {
+    throw Error(fmt::format("cannot write {}: it is a folder", output.path().string()));
+  }
   output.keep_to_its_folder();
   output.lock();
   const fs::path& model = output.target().empty() ? output.path() : output.target();

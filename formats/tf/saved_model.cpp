@@ -28,6 +28,15 @@ constexpr auto kFolders =
 bool is_graph(const fs::path& path) { return boost::iequals(path.stem().native(), "saved_model"); }
 bool is_text(const fs::path& path) { return boost::iequals(path.extension().native(), ".pbtxt"); }
 
+bool is_in_models_folder(const fs::path& file) {
+  return std::ranges::count(kFolders, file.begin()->native()) > 0;
+}
+
+/// Whether a file, relative to the model's folder, is one of those that go with its graph.
+bool is_part(const fs::path& file) {
+  return file == kFingerprint || file == kKerasMetadata || is_in_models_folder(file);
+}
+
 bool has_same_bytes(const fs::path& path, const Input& input) {
   std::error_code missing;
   return fs::file_size(path, missing) == input.bytes().size() &&
@@ -112,9 +121,12 @@ class Copier {
     for (const fs::path& file : list_files(home, store, output_.target())) {
       const bool is_left_out = file == kGraph || file == kTextGraph || file == graph.filename() ||
                                (file == kFingerprint && !keeps_fingerprint);
-      if (!is_left_out) copy(*Input::open(home / file), file);
+      // The input may hold the report of the run that wrote it, which gives way to this run's.
+      const bool gives_way = !is_part(file) && output_.is_reserved(output_.path() / file);
+      if (!is_left_out && !gives_way) copy(*Input::open(home / file), file);
     }
-    if (stale_.empty()) return;
+    // A fingerprint may have outlived its graph.
+    if (stale_.empty()) return output_.remove(output_.path() / kFingerprint);
     // The old graph goes first, so that it never meets new variables.
     output_.remove(output_.path() / kGraph);
     stale_.erase(kGraph);
@@ -131,8 +143,7 @@ class Copier {
           fmt::format("cannot write {}: a link leads out of the model's folder", path.string()));
     }
     const bool is_old_models =
-        stale_.erase(file) > 0 ||
-        (!stale_.empty() && std::ranges::count(kFolders, file.begin()->native()) > 0);
+        stale_.erase(file) > 0 || (!stale_.empty() && is_in_models_folder(file));
     if (!is_old_models && fs::is_regular_file(path) && !was_companion(path) &&
         !has_same_bytes(path, input)) {
       throw Error(fmt::format("cannot write {}: a file that is no part of a model is in the way",

@@ -286,3 +286,78 @@ def test_only_an_unchanged_saved_model_keeps_its_fingerprint(source, output):
     assert fingerprint.exists()
     regraft("apply", "-e", RULE, source, "-o", output)
     assert not fingerprint.exists()
+
+
+@pytest.mark.parametrize("name", ["/dev/stderr", "/dev/fd/2", "/proc/self/fd/2"])
+@pytest.mark.parametrize(
+    ("options", "sign"), [(["--dry-run", "--report"], '"nodes"'), (["-o"], "HloModule")]
+)
+def test_a_descriptor_is_written_to_and_its_log_stays(name, options, sign):
+    log = write("run.log", "earlier\n")
+    with log.open("a") as stream:
+        regraft("apply", HLO, *options, name, capture_output=False, stderr=stream)
+    assert log.read_text().startswith("earlier\n")
+    assert sign in log.read_text()
+
+
+def test_the_report_is_not_the_file_on_standard_input():
+    with Path(HLO).open() as stream:
+        options = ["--format", "hlo", "-o", "out.hlo", "--report", HLO]
+        assert "it holds the input" in refused("apply", "-", *options, stdin=stream)
+
+
+@pytest.mark.parametrize(("output", "report"), [("-", "out.hlo"), ("out.hlo", "-")])
+def test_the_report_and_the_output_do_not_meet_on_standard_output(output, report):
+    with Path("out.hlo").open("w") as stream:
+        streams = {"capture_output": False, "stdout": stream, "stderr": subprocess.PIPE}
+        message = refused("apply", HLO, "-o", output, "--report", report, **streams)
+    assert "the report would overwrite" in message
+
+
+def test_each_saved_model_of_a_chain_holds_its_own_report():
+    write(f"{saved_model('a', 'words')}/report.json", "of an earlier run")
+    Path("b").mkdir()
+    for _ in range(2):
+        regraft("apply", "a", "-o", "b", "--report", "b/report.json")
+        assert '"nodes"' in Path("b/report.json").read_text()
+    assert Path("a/report.json").read_text() == "of an earlier run"
+
+
+def test_a_saved_model_over_links_to_its_own_files():
+    before = contents(saved_model("a", "words"))
+    shutil.copytree(Path("a").absolute(), "b", copy_function=os.symlink)
+    regraft("apply", "-e", RULE, "a", "-o", "b")
+    assert contents("a") == before
+    assert contents("b").keys() == before.keys() - {"fingerprint.pb"}
+    assert not any(path.is_symlink() for path in Path("b").rglob("*"))
+
+
+def test_a_fingerprint_that_outlived_its_graph_goes():
+    shutil.copytree(saved_model("a", "words"), "b")
+    Path("b/saved_model.pb").unlink()
+    regraft("apply", "-e", RULE, "a", "-o", "b")
+    assert not Path("b/fingerprint.pb").exists()
+
+
+@pytest.mark.parametrize("option", ["-o", "--report"])
+def test_weights_are_known_behind_a_missing_folder_and_a_link(option):
+    os.symlink(".", "here")
+    options = ["-o", "out.onnx"] if option == "--report" else []
+    message = refused("apply", onnx_model("a.onnx", 1), *options, option, "missing/../here/a.bin")
+    assert "the input's weights" in message
+
+
+@pytest.mark.parametrize("output", ["out.onnx", "out.onnx/", "out.onnx/."])
+def test_a_folder_does_not_get_weights_without_a_model(output):
+    Path("out.onnx").mkdir()
+    message = refused("apply", onnx_model("a.onnx", 1), "--format", "onnx", "-o", output)
+    assert "it is a folder" in message
+
+
+def test_the_status_tells_which_saved_model_a_failed_rename_leaves():
+    old, new = (contents(saved_model(name, f"{name}.txt")) for name in ("old", "new"))
+    for step in range(1, 12):
+        shutil.copytree("old", f"{step}/out")
+        command = [*at_renames(f"error=EIO:when={step}"), REGRAFT, "apply", "new", "-o"]
+        done = subprocess.run([*command, f"{step}/out"], capture_output=True, check=False)
+        assert contents(f"{step}/out") == (new if done.returncode == 0 else old)

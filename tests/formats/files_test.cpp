@@ -1,5 +1,8 @@
+#include <fcntl.h>
 #include <gtest/gtest.h>
+#include <sys/file.h>
 #include <sys/resource.h>
+#include <sys/wait.h>
 #include <unistd.h>
 
 #include <algorithm>
@@ -145,6 +148,22 @@ TEST_F(Files, PipesAreWrittenAndRead) {
   ::close(ends[1]);
   EXPECT_EQ(Input::open("/dev/fd/" + std::to_string(ends[0]))->bytes(), "through");
   ::close(ends[0]);
+}
+
+TEST_F(Files, AForkedChildDoesNotKeepTheLock) {
+  pid_t child = -1;
+  {
+    Output output = Output::to_file(at("model"));
+    output.lock();
+    child = ::fork();
+    while (child == 0) ::pause();
+  }
+  ASSERT_GT(child, 0);
+  const int folder = ::open(at(".").c_str(), O_RDONLY | O_DIRECTORY);
+  EXPECT_EQ(::flock(folder, LOCK_EX | LOCK_NB), 0);
+  ::close(folder);
+  ::kill(child, SIGKILL);
+  ::waitpid(child, nullptr, 0);
 }
 
 TEST_F(Files, MissingFilesAndFoldersAreErrors) {
