@@ -211,7 +211,7 @@ Attributes HloDialect::inherited_attributes(const Graph& graph, NodeId node, Nod
 }
 
 Attributes HloDialect::inlined_attributes(const Graph& graph, NodeId original, NodeId root) const {
-  return attributes_at_call(graph, original, root);
+  return attributes_at_call(graph, original, root, channels_);
 }
 
 // XLA schedules a module after it has inserted the copies that instructions need to work in place.
@@ -227,6 +227,7 @@ bool HloDialect::is_bookkeeping(Symbol attribute) const {
 void HloDialect::tidy(Graph& graph) { tidy_computations(graph, module_); }
 
 void HloDialect::verify(const Graph& graph, NodeId node) const {
+  channels_.note(graph, node);
   // A test's graph is a sketch, which may leave out types and broadcasts.
   if (module_.input) verify_instruction(graph, node);
 }

@@ -18,6 +18,7 @@ struct Symbols {
   Symbol custom_call_target{"custom_call_target"};
   Symbol is_composite{"is_composite"};
   Symbol channel{"channel"};
+  Symbol channel_id{"channel_id"};
 };
 
 const Symbols& symbols() {
@@ -98,10 +99,59 @@ std::vector<std::string_view> entries_of(const Datum* attribute) {
   return entries;
 }
 
+std::string_view key_of(std::string_view entry) { return Scanner(entry).word(); }
+
+Datum joined(const std::vector<std::string_view>& entries) {
+  return entries.empty() ? Datum() : Datum(fmt::format("{{{}}}", fmt::join(entries, ",")));
+}
+
+/// Shardy keeps its shardings among the frontend attributes, and each fits only one shape.
+bool is_shardy_entry(std::string_view entry) { return entry.starts_with("xla.sdy."); }
+
+void drop_shardy_entries(const Graph& graph, NodeId helper, NodeId replaced, Attributes& gifts) {
+  const Symbol name = symbols().frontend_attributes;
+  const Datum* const own = find(graph.attributes(helper), name);
+  if (own == nullptr || text_of(own) != text_of(find(graph.attributes(replaced), name))) return;
+  if (graph.op(helper) == graph.op(replaced)) return;
+  const Type type = graph.type(graph.output(helper));
+  if (!provably_different(type, graph.type(graph.output(replaced)))) return;
+  std::vector<std::string_view> entries = entries_of(own);
+  if (std::erase_if(entries, is_shardy_entry) > 0) assign(gifts, name, joined(entries));
+}
+
+/// Whether it is how Shardy spells a `shard_map`, between two custom calls that need it there.
+bool is_manual_computation(const Graph& graph, NodeId node) {
+  return std::ranges::any_of(graph.calls(node), [&](const Call& call) {
+    return graph.name(call.region).find("xla.sdy.manual_computation_body") != std::string::npos;
+  });
+}
+
 }  // namespace
 
+std::int64_t Channels::take(const Graph& graph) {
+  if (!highest_) {
+    highest_ = 0;
+    for (const RegionId region : graph.regions()) {
+      for (const NodeId node : graph.nodes(region)) note(graph, node);
+    }
+  }
+  if (*highest_ == INT64_MAX) throw Skip("no channel is left for the copy of a collective");
+  return ++*highest_;
+}
+
+void Channels::note(const Graph& graph, NodeId node) {
+  if (!highest_) return;
+  const Datum channel = graph.attribute(node, symbols().channel_id);
+  if (channel.is(Datum::Kind::Int)) highest_ = std::max(*highest_, channel.as_int());
+}
+
 Attributes inheritance(const Graph& graph, NodeId node, NodeId replaced, Succession succession) {
+  if (succession != Succession::NewHelper && is_manual_computation(graph, replaced) &&
+      (succession == Succession::OldHeir || !is_manual_computation(graph, node))) {
+    throw Skip(fmt::format("{} is a shard_map, and must stay a call", graph.label(replaced)));
+  }
   Attributes gifts;
+  if (succession == Succession::NewHelper) drop_shardy_entries(graph, node, replaced, gifts);
   inherit_sharding(graph, node, replaced, succession, gifts);
   if (succession != Succession::NewHeir) return gifts;
 
@@ -121,13 +171,13 @@ Attributes inheritance(const Graph& graph, NodeId node, NodeId replaced, Success
   return gifts;
 }
 
-Attributes attributes_at_call(const Graph& graph, NodeId node, NodeId call) {
+Attributes attributes_at_call(const Graph& graph, NodeId node, NodeId call, Channels& channels) {
+  Attributes attributes = graph.attributes(node);
+  // The original stays for its other callers.
   if (!graph.fact(node, symbols().channel).is_none() &&
       graph.callers(graph.region(node)).size() > 1) {
-    throw Skip(fmt::format("{} has other callers, and its copy would share its channel",
-                           graph.label(node)));
+    assign(attributes, symbols().channel_id, channels.take(graph));
   }
-  Attributes attributes = graph.attributes(node);
   // Those of a composite describe the call itself.
   if (!call || graph.attribute(call, symbols().is_composite) == Datum(true)) return attributes;
 
@@ -135,12 +185,11 @@ Attributes attributes_at_call(const Graph& graph, NodeId node, NodeId call) {
   const Datum* const outer = find(graph.attributes(call), name);
   if (outer == nullptr) return attributes;
   std::vector<std::string_view> entries = entries_of(find(graph.attributes(node), name));
-  const auto key_of = [](std::string_view entry) { return Scanner(entry).word(); };
   for (const std::string_view entry : entries_of(outer)) {
+    if (is_shardy_entry(entry) || key_of(entry) == "inlineable") continue;
     if (std::ranges::count(entries, key_of(entry), key_of) == 0) entries.push_back(entry);
   }
-  const std::string text = fmt::format("{{{}}}", fmt::join(entries, ","));
-  assign(attributes, name, text);
+  if (!entries.empty()) assign(attributes, name, joined(entries));
   return attributes;
 }
 

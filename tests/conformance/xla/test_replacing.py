@@ -81,7 +81,8 @@ def test_an_inlined_collective_leaves_no_twin_on_its_channel(rewrite):
     assert len(found["all-reduce"]) == 1
     assert "call" not in found
     found = rewrite(INLINE, call + " z = f32[8] call(y), to_apply=f", PLUS + callee)
-    assert len(found["all-reduce"]) == 1
+    assert sorted(i.attributes["channel_id"] for i in found["all-reduce"]) == ["1", "2"]
+    assert "call" not in found
 
 
 def test_a_collective_that_is_still_read_keeps_its_channel_to_itself(rewrite):
@@ -140,3 +141,47 @@ def test_a_copy_that_shields_a_buffer_stays_once_xla_has_scheduled(rewrite):
     rule = "match Copy(x) rewrite x"
     assert "copy" in rewrite(rule, SCHEDULED, KERNELS, ", is_scheduled=true")
     assert "copy" not in rewrite(rule, SCHEDULED, KERNELS)
+
+
+MESH = ', frontend_attributes={xla.sdy.meshes={mesh = #sdy.mesh<["a"=2]>}}, num_partitions=2'
+SHARDED = r'"#sdy.sharding_per_value<[<@mesh, [{\"a\"}]>]>"'
+
+
+@pytest.mark.parametrize(
+    "body", ["ROOT p = f32[4] parameter(0)", "p = f32[4] parameter(0) ROOT n = f32[4] negate(p)"]
+)
+def test_a_shard_map_stays_a_call(rewrite, body):
+    axes = r'xla.sdy.manual_axes="#sdy<manual_axes{\"a\"}>"'
+    found = rewrite(
+        INLINE,
+        f"""x = f32[8] parameter(0)
+            l = f32[4] custom-call(x), custom_call_target="xla.sdy.GlobalToLocalShape",
+              custom_call_has_side_effect=true,
+              frontend_attributes={{xla.sdy.in_shardings={SHARDED},{axes}}}
+            c = f32[4] call(l), to_apply=xla.sdy.manual_computation_body.1
+            ROOT g = f32[8] custom-call(c), custom_call_target="xla.sdy.LocalToGlobalShape",
+              custom_call_has_side_effect=true,
+              frontend_attributes={{xla.sdy.out_shardings={SHARDED},{axes}}}""",
+        f"xla.sdy.manual_computation_body.1 {{ {body} }}",
+        header=MESH,
+    )
+    assert len(found["call"]) == 1
+
+
+@pytest.mark.parametrize(
+    "rule",
+    [INLINE, "match Call(x) rewrite Add(x, Broadcast(1.0, dimensions=[], @type=type(x)))"],
+)
+def test_a_shardy_sharding_does_not_pass_to_another_shape(rewrite, rule):
+    found = rewrite(
+        rule,
+        f"""x = f32[8] parameter(0)
+            c = f32[8] call(x), to_apply=f,
+              frontend_attributes={{mine="1",xla.sdy.sharding={SHARDED}}}
+            ROOT y = f32[8] tanh(c)""",
+        """f { p = f32[8] parameter(0) k = f32[] constant(1)
+               b = f32[8] broadcast(k), dimensions={} ROOT s = f32[8] add(p, b) }""",
+        header=MESH,
+    )
+    assert "call" not in found
+    assert found["constant"][-1].attributes["frontend_attributes"] == '{mine="1"}'
