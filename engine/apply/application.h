@@ -52,6 +52,8 @@ class Application final : public Rewriter {
   /// Whether the node goes when it is replaced, side effects or not: its op says so, or what it
   /// calls has been inlined.
   bool is_replaceable(NodeId node) const;
+  /// Makes a `rewrite` of the edits that inline the root and replace all that is read of it.
+  void retire_inlined_root();
 
   // The matcher keeps these two as stacks.
   std::vector<NodeId>& matched_nodes() { return matched_; }
@@ -112,8 +114,8 @@ class Application final : public Rewriter {
 
   // inlining.cpp
   std::vector<NodeId> last_effects(RegionId region) const;
-  ValueId after_effects(ValueId result, ValueId copy, std::span<const NodeId> effects,
-                        const std::unordered_map<NodeId, NodeId>& copies);
+  void await_effects(RegionId region, std::span<const NodeId> effects,
+                     const std::unordered_map<NodeId, NodeId>& copies, std::span<ValueId> results);
 
   GraphEditor editor_;
   GraphInternals internals_;

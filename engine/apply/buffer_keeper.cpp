@@ -9,8 +9,10 @@ namespace regraft {
 void BufferKeeper::plan() {
   if (!is_needed_) return;
   if (!overwritten_) overwritten_.emplace(graph_);
+  if (!variable_views_) variable_views_.emplace(graph_);
   for (const auto& [old_value, new_value, only_use] : application_.replacements()) {
     if (!overwritten_->empty()) keep_apart(old_value, new_value);
+    if (!variable_views_->empty()) keep_snapshot(old_value, new_value);
     if (!is_reference(graph_, old_value) || is_reference(graph_, new_value)) continue;
     for (const UseId use : graph_.uses(old_value)) {
       if (!only_use || use == only_use) check_reference(use, new_value);
@@ -25,11 +27,21 @@ void BufferKeeper::keep_apart(ValueId old_value, ValueId new_value) {
       (!overwritten_->contains(old_value) || is_private(buffer))) {
     return;
   }
+  put_in_copy(old_value, new_value);
+}
+
+// `v * 1` holds what the variable was, and an identity of it holds what it is.
+void BufferKeeper::keep_snapshot(ValueId old_value, ValueId new_value) {
+  if (variable_views_->contains(old_value) || is_reference(graph_, old_value)) return;
+  if (variable_views_->contains(buffer_of(new_value))) put_in_copy(old_value, new_value);
+}
+
+void BufferKeeper::put_in_copy(ValueId old_value, ValueId new_value) {
   const NodeId old_node = graph_.producer(old_value);
   const Symbol copy = GraphInternals(graph_).dialect().copy_op();
   if (graph_.op(old_node) == copy) {
     throw Skip(fmt::format("{} and {} must not share a buffer, which is written in place",
-                           graph_.label(old_value), graph_.label(buffer)));
+                           graph_.label(old_value), graph_.label(buffer_of(new_value))));
   }
   if (stand_ins_.of(old_value, new_value) != new_value) return;
   const NodeId node =
@@ -52,7 +64,8 @@ void BufferKeeper::check_drafts() const {
       const ValueId value = graph_.value(use);
       if (!value || application_.is_copy(draft)) continue;
       if (overwrites(graph_, use)) check_write(value);
-      if (is_reference(graph_, value) || (overwritten_ && overwritten_->contains(value))) {
+      if (is_reference(graph_, value) || (overwritten_ && overwritten_->contains(value)) ||
+          (variable_views_ && variable_views_->contains(value))) {
         check_read(value);
       }
     }

@@ -5,6 +5,7 @@
 #include "engine/apply/application.h"
 #include "engine/apply/lineage.h"
 #include "engine/apply/stand_ins.h"
+#include "engine/apply/variable_views.h"
 #include "engine/buffers.h"
 
 namespace regraft {
@@ -26,10 +27,13 @@ class BufferKeeper {
   /// Takes account of an operand that a commit has linked.
   void note(UseId use) {
     if (overwritten_) overwritten_->note(use);
+    if (variable_views_) variable_views_->note(use);
   }
 
  private:
   void keep_apart(ValueId old_value, ValueId new_value);
+  void keep_snapshot(ValueId old_value, ValueId new_value);
+  void put_in_copy(ValueId old_value, ValueId new_value);
   void check_reference(UseId use, ValueId new_value) const;
   void check_read(ValueId value) const;
   void check_write(ValueId value) const;
@@ -47,6 +51,7 @@ class BufferKeeper {
   bool is_needed_;
   /// Found for the first application.
   std::optional<OverwrittenValues> overwritten_;
+  std::optional<VariableViews> variable_views_;
 };
 
 }  // namespace regraft

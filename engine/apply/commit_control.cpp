@@ -71,8 +71,15 @@ void Committer::hand_down_control_edges() {
                              graph_.label(root), graph_.label(node)));
     }
   };
+  const auto share_barrier = [this](std::vector<NodeId>& nodes, std::size_t waiting) {
+    const bool has_barrier = !internals_.dialect().barrier_op().empty();
+    if (has_barrier && std::min(nodes.size(), waiting) > kMostDirectEdges) nodes = {one_for(nodes)};
+  };
+  std::erase_if(sources, [&](NodeId source) {
+    return removed_.contains(source) || given_sources.contains(source);
+  });
+  share_barrier(sources, heirs.size());
   for (const NodeId source : sources) {
-    if (removed_.contains(source) || given_sources.contains(source)) continue;
     require_new(heirs, source);
     for (const NodeId heir : heirs) {
       // An inlined loop or branch has been given the edge where it starts.
@@ -85,9 +92,10 @@ void Committer::hand_down_control_edges() {
   std::erase_if(targets, [&](NodeId target) {
     return removed_.contains(target) || given_targets.contains(target);
   });
-  const std::vector<NodeId> last = last_nodes();
+  std::vector<NodeId> last = last_nodes();
+  for (const NodeId target : targets) require_new(last, target);
+  share_barrier(last, targets.size());
   for (const NodeId target : targets) {
-    require_new(last, target);
     if (graph_.is_result(target) && (!last.empty() || !internals_.is_implicit_result(target))) {
       controls_.emplace_back(one_for(last), target);
       continue;

@@ -4,7 +4,6 @@
 
 #include <algorithm>
 #include <set>
-#include <utility>
 
 #include "engine/buffers.h"
 
@@ -25,7 +24,6 @@ void ControlKeeper::plan() {
       application_.drafts(), [this](NodeId draft) { return steers(dialect_.flow(graph_, draft)); });
   gates_.begin();
   serving_ = {};
-  barriers_.clear();
   if (!readers_.empty()) readers_ = {};
 
   for (const auto& [old_value, new_value, use] : application_.replacements()) {
@@ -51,13 +49,21 @@ void ControlKeeper::keep(ValueId old_value, ValueId new_value, UseId only_use) {
   }
   if (!only_use) keep_successors(old_node, heir);
 
-  const std::span<const Gate> gates = gates_.gates_of(old_value);
-  if (!application_.is_draft(heir)) return gate_old_value(old_value, new_value, only_use, gates);
-  if (gates.empty()) return;
-  if (std::exchange(serving_, old_node) != old_node || gates.front().node == old_node) served_ = {};
-  gates_.search_from(heir);
-  check_fed_values(gates, new_value);
-  gate_drafts(heir, gates);
+  serve(old_node, old_value);
+  if (!application_.is_draft(heir)) return gate_old_value(old_value, new_value, only_use);
+  if (std::ranges::count(wanted_, Gate::Kind::Fed, &Gate::kind) > 0) {
+    gates_.search_from(heir);
+    check_fed_values(new_value);
+  }
+  gate_drafts(heir);
+}
+
+void ControlKeeper::serve(NodeId old_node, ValueId old_value) {
+  if (serving_ == old_node) return;
+  wanted_ = gates_.gates_of(old_value);
+  serving_ = std::ranges::count(wanted_, old_node, &Gate::node) == 0 ? old_node : NodeId();
+  if (!served_.empty()) served_ = {};
+  barriers_.clear();
 }
 
 // What stands for a root without outputs, and the effects of a call that it inlines.
@@ -71,13 +77,12 @@ void ControlKeeper::keep_without_values() {
   const NodeId root = application_.root();
   if (drafts.empty() && (has_values || graph_.control_uses(root).empty())) return;
 
-  const std::span<const Gate> gates = gates_.gates_of({});
-  if (std::exchange(serving_, root) != root) served_ = {};
-  for (const NodeId draft : drafts) gate_drafts(draft, gates);
+  serve(root, {});
+  for (const NodeId draft : drafts) gate_drafts(draft);
   if (!drafts.empty()) return;
   for (const ControlId edge : graph_.control_uses(root)) {
     if (graph_.is_result(graph_.target(edge))) continue;
-    for (const Gate& gate : gates) application_.order(source_for(gate), graph_.target(edge));
+    for (const Gate& gate : wanted_) application_.order(source_for(gate), graph_.target(edge));
   }
 }
 
@@ -109,8 +114,8 @@ void ControlKeeper::keep_successors(NodeId old_node, NodeId heir) {
   }
 }
 
-void ControlKeeper::check_fed_values(std::span<const Gate> gates, ValueId new_value) const {
-  for (const Gate& gate : gates) {
+void ControlKeeper::check_fed_values(ValueId new_value) const {
+  for (const Gate& gate : wanted_) {
     if (gate.kind == Gate::Kind::Fed && gate.value != new_value && !gates_.was_reached(gate)) {
       throw Skip(fmt::format("would bypass {}, which may be fed", graph_.label(gate.node)));
     }
@@ -118,19 +123,18 @@ void ControlKeeper::check_fed_values(std::span<const Gate> gates, ValueId new_va
 }
 
 // An old node has other users, which must not be held up, so the edges go behind it.
-void ControlKeeper::gate_old_value(ValueId old_value, ValueId new_value, UseId only_use,
-                                   std::span<const Gate> gates) {
+void ControlKeeper::gate_old_value(ValueId old_value, ValueId new_value, UseId only_use) {
   const NodeId old_node = graph_.producer(old_value);
   const NodeId heir = graph_.producer(new_value);
   const bool needs_node = dialect_.flow(graph_, old_node) == Flow::Fed ||
                           (is_reference(graph_, new_value) && !is_reference(graph_, old_value));
-  if (gates.empty() && !needs_node) return;
+  if (wanted_.empty() && !needs_node) return;
   gates_.search_from(heir, graph_.op(heir) == graph_.op(old_node));
-  check_fed_values(gates, new_value);
+  gates_.note_reached(new_value);
+  check_fed_values(new_value);
   std::vector<Gate> missing;
-  std::ranges::copy_if(gates, std::back_inserter(missing), [&](const Gate& gate) {
-    return gate.value != new_value && !gates_.was_reached(gate);
-  });
+  std::ranges::copy_if(wanted_, std::back_inserter(missing),
+                       [&](const Gate& gate) { return !gates_.was_reached(gate); });
   if (missing.empty() && !needs_node) return;
 
   const Symbol identity = dialect_.identity_op();
@@ -154,8 +158,8 @@ void ControlKeeper::gate_old_value(ValueId old_value, ValueId new_value, UseId o
 }
 
 // Inputs first, so that only the first nodes that need an edge get one.
-void ControlKeeper::gate_drafts(NodeId heir, std::span<const Gate> gates) {
-  if (gates.empty()) return;
+void ControlKeeper::gate_drafts(NodeId heir) {
+  if (wanted_.empty()) return;
   std::vector<NodeId> inputs;
   for (std::vector<NodeId> pending{heir}; !pending.empty();) {
     const NodeId draft = pending.back();
@@ -173,7 +177,7 @@ void ControlKeeper::gate_drafts(NodeId heir, std::span<const Gate> gates) {
     Need served = served_[draft];
     for (const NodeId input : inputs) served = std::max(served, served_[input]);
     const Need need = draft == heir ? kAllGates : need_of(draft);
-    if (served < need) wait_for(draft, gates, need);
+    if (served < need) wait_for(draft, need);
     served_[draft] = std::max(served, need);
   }
 }
@@ -195,29 +199,40 @@ ControlKeeper::Need ControlKeeper::need_of(NodeId draft) const {
   return need_for(is_copy ? Gate::Kind::Branch : Gate::Kind::Direct);
 }
 
-void ControlKeeper::wait_for(NodeId draft, std::span<const Gate> gates, Need need) {
-  // Past this, nodes that wait for the same gates share a barrier, or edges would be quadratic.
-  constexpr std::size_t kMostEdges = 8;
+void ControlKeeper::wait_for(NodeId draft, Need need) {
+  if (const auto barrier = barriers_.find(need); barrier != barriers_.end()) {
+    return depend(barrier->second, draft);
+  }
   const auto is_needed = [&](const Gate& gate) { return need_for(gate.kind) <= need; };
-  if (std::ranges::none_of(gates, is_needed)) return;
+  if (std::ranges::none_of(wanted_, is_needed)) return;
   gates_.search_from(draft);
-  std::vector<NodeId> sources;
-  for (const Gate& gate : gates) {
-    if (is_needed(gate) && !gates_.was_reached(gate)) sources.push_back(source_for(gate));
+  std::vector<Gate> missing;
+  std::ranges::copy_if(wanted_, std::back_inserter(missing), [&](const Gate& gate) {
+    return is_needed(gate) && !gates_.was_reached(gate);
+  });
+  wait_for(draft, missing, need);
+}
+
+void ControlKeeper::wait_for(NodeId draft, std::span<const Gate> missing, Need need) {
+  if (missing.size() <= kMostDirectEdges || dialect_.barrier_op().empty()) {
+    for (const Gate& gate : missing) depend(source_for(gate), draft);
+    return;
   }
-  const auto depend = [this](NodeId source, NodeId target) {
-    application_.depend(source, target);
-    gates_.note_order(source, target);
-  };
-  if (sources.size() > kMostEdges && !dialect_.barrier_op().empty()) {
-    NodeId& barrier = barriers_[sources];
-    if (!barrier) {
-      barrier = application_.build({.op = dialect_.barrier_op(), .anchored = false});
-      for (const NodeId source : sources) depend(source, barrier);
+  // Each draft lacks other gates, so only a barrier for all of them can be shared.
+  NodeId& barrier = barriers_[need];
+  if (!barrier) {
+    barrier = application_.build({.op = dialect_.barrier_op(), .anchored = false});
+    for (const Gate& gate : wanted_) {
+      if (need_for(gate.kind) <= need) depend(source_for(gate), barrier);
     }
-    sources = {barrier};
+    served_[barrier] = need;
   }
-  for (const NodeId source : sources) depend(source, draft);
+  depend(barrier, draft);
+}
+
+void ControlKeeper::depend(NodeId source, NodeId draft) {
+  application_.depend(source, draft);
+  gates_.note_order(source, draft);
 }
 
 NodeId ControlKeeper::source_for(const Gate& gate) {

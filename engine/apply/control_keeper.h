@@ -32,13 +32,15 @@ class ControlKeeper {
   void keep(ValueId old_value, ValueId new_value, UseId only_use);
   void keep_without_values();
   void keep_successors(NodeId old_node, NodeId heir);
-  void check_fed_values(std::span<const Gate> gates, ValueId new_value) const;
-  void gate_old_value(ValueId old_value, ValueId new_value, UseId only_use,
-                      std::span<const Gate> gates);
+  void check_fed_values(ValueId new_value) const;
+  void gate_old_value(ValueId old_value, ValueId new_value, UseId only_use);
 
-  void gate_drafts(NodeId heir, std::span<const Gate> gates);
+  void serve(NodeId old_node, ValueId old_value);
+  void gate_drafts(NodeId heir);
   Need need_of(NodeId draft) const;
-  void wait_for(NodeId draft, std::span<const Gate> gates, Need need);
+  void wait_for(NodeId draft, Need need);
+  void wait_for(NodeId draft, std::span<const Gate> missing, Need need);
+  void depend(NodeId source, NodeId draft);
   NodeId source_for(const Gate& gate);
 
   Application& application_;
@@ -47,12 +49,15 @@ class ControlKeeper {
   GateFinder gates_;
   StandIns& stand_ins_;
 
-  /// For the gates at hand, what each draft is known to wait for.
-  std::unordered_map<NodeId, Need> served_;
-  /// The node whose gates those are.
+  /// The gates at hand.
+  std::span<const Gate> wanted_;
+  /// The node whose gates those are, if they are the same for all its outputs.
   NodeId serving_;
+  /// Which of them each draft is known to wait for.
+  std::unordered_map<NodeId, Need> served_;
+  /// The nodes that wait for all of them, on behalf of many drafts.
+  std::map<Need, NodeId> barriers_;
   std::unordered_map<ValueId, NodeId> readers_;
-  std::map<std::vector<NodeId>, NodeId> barriers_;
   bool inlines_control_flow_ = false;
 };
 

@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <tuple>
 
+#include "engine/buffers.h"
+
 namespace regraft {
 
 void GateFinder::begin() {
@@ -139,9 +141,44 @@ void GateFinder::search_from(NodeId node, bool through_boundary) {
   std::ranges::sort(reached_values_);
 }
 
+void GateFinder::note_reached(ValueId value) {
+  reached_values_.insert(std::ranges::upper_bound(reached_values_, value), value);
+}
+
 bool GateFinder::was_reached(const Gate& gate) const {
-  return gate.value ? std::ranges::binary_search(reached_values_, gate.value)
-                    : reached_.contains(gate.node);
+  if (!gate.value) return reached_.contains(gate.node);
+  return std::ranges::binary_search(reached_values_, gate.value) ||
+         (flow(gate.node) == Flow::Choice && was_branch_reached(gate.value));
+}
+
+// Each value enters a branch through a choice of its own. Any of them tells that it is taken.
+bool GateFinder::was_branch_reached(ValueId branch) const {
+  const NodeId choice = graph_.producer(branch);
+  if (!graph_.control_inputs(choice).empty()) return false;
+  const auto is_awaited = [this](UseId use) {
+    const ValueId value = graph_.value(use);
+    return !value || !lineage_.matters(graph_.producer(value)) ||
+           std::ranges::binary_search(reached_values_, value);
+  };
+  const auto is_alike = [&](ValueId value) {
+    const NodeId other = graph_.producer(value);
+    return graph_.op(other) == graph_.op(choice) &&
+           graph_.position(value) == graph_.position(branch) &&
+           graph_.outputs(other).size() == graph_.outputs(choice).size() &&
+           selector_of(other) == selector_of(choice);
+  };
+  return std::ranges::all_of(graph_.operands(choice), is_awaited) &&
+         std::ranges::any_of(reached_values_, is_alike);
+}
+
+ValueId GateFinder::selector_of(NodeId choice) const {
+  const ValueId selector = graph_.operand(choice, graph_.operands(choice).size() - 1);
+  if (!selector) return selector;
+  const NodeId node = graph_.producer(selector);
+  const bool is_alias = graph_.op(node) == GraphInternals(graph_).dialect().identity_op() &&
+                        flow(node) == Flow::Plain && graph_.operand(node, 0) &&
+                        !is_reference(graph_, graph_.operand(node, 0));
+  return is_alias ? graph_.operand(node, 0) : selector;
 }
 
 void GateFinder::append_ordered_before(NodeId draft, std::vector<NodeId>& nodes) const {

@@ -10,6 +10,9 @@
 
 namespace regraft {
 
+/// Past this, nodes that wait for the same ones share a barrier, or edges would be quadratic.
+inline constexpr std::size_t kMostDirectEdges = 8;
+
 /// A node that must have run, and be live, before a value is.
 struct Gate {
   /// Ever fewer of a rule's new nodes have to wait for a gate of each kind.
@@ -47,6 +50,8 @@ class GateFinder {
 
   /// Looks for what `node` waits for. It may miss what is far away, and an edge more does no harm.
   void search_from(NodeId node, bool through_boundary = false);
+  /// Adds to what was found that this output of that node is read.
+  void note_reached(ValueId value);
   bool was_reached(const Gate& gate) const;
   bool was_reached(NodeId node) const { return reached_.contains(node); }
 
@@ -59,6 +64,8 @@ class GateFinder {
   void meet(ValueId value);
   void enter(NodeId node, bool is_direct);
   bool is_used_only_inside(NodeId node) const;
+  bool was_branch_reached(ValueId branch) const;
+  ValueId selector_of(NodeId choice) const;
   void add_gate(NodeId node, ValueId value, Gate::Kind kind);
 
   const Application& application_;

@@ -3,9 +3,12 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <boost/dynamic_bitset.hpp>
+#include <unordered_map>
 #include <unordered_set>
 
 #include "engine/apply/application.h"
+#include "engine/apply/gates.h"
 #include "engine/apply/lineage.h"
 
 namespace regraft {
@@ -19,6 +22,27 @@ std::unordered_set<NodeId> awaited_by(const Graph& graph, std::vector<NodeId> pe
     const NodeId node = pending.back();
     pending.pop_back();
     if (awaited.insert(node).second) internals.append_predecessors(node, pending);
+  }
+  return awaited;
+}
+
+using Bits = boost::dynamic_bitset<>;
+
+/// For each node that is or follows one of `effects`, which of them.
+std::unordered_map<NodeId, Bits> effects_awaited(const Graph& graph, RegionId region,
+                                                 std::span<const NodeId> effects) {
+  std::unordered_map<NodeId, Bits> awaited;
+  const auto bits_of = [&](NodeId node) -> Bits& {
+    return awaited.try_emplace(node, effects.size()).first->second;
+  };
+  for (std::size_t i = 0; i < effects.size(); ++i) bits_of(effects[i]).set(i);
+  std::vector<NodeId> inputs;
+  for (const NodeId node : graph.nodes(region)) {
+    inputs.clear();
+    GraphInternals(graph).append_predecessors(node, inputs);
+    for (const NodeId input : inputs) {
+      if (awaited.contains(input)) bits_of(node) |= awaited.at(input);
+    }
   }
   return awaited;
 }
@@ -62,17 +86,58 @@ std::vector<NodeId> Application::last_effects(RegionId region) const {
 }
 
 // Where only what an output needs is run, an effect that no result waited for would be lost.
-ValueId Application::after_effects(ValueId result, ValueId copy, std::span<const NodeId> effects,
-                                   const std::unordered_map<NodeId, NodeId>& copies) {
-  if (effects.empty() || !copy || !dialect().has_flow()) return copy;
-  const std::unordered_set<NodeId> awaited = awaited_by(graph(), {graph().producer(result)});
-  NodeId carrier;
-  for (const NodeId effect : effects) {
-    if (awaited.contains(effect)) continue;
-    if (!carrier) carrier = build({.op = dialect().identity_op(), .operands = {copy}});
-    depend(copies.at(effect), carrier);
+void Application::await_effects(RegionId region, std::span<const NodeId> effects,
+                                const std::unordered_map<NodeId, NodeId>& copies,
+                                std::span<ValueId> results) {
+  if (effects.empty() || !dialect().has_flow()) return;
+  const auto awaited = effects_awaited(graph(), region, effects);
+  NodeId barrier;
+  for (const UseId use : graph().operands(graph().result(region))) {
+    ValueId& result = results[graph().position(use)];
+    if (!result) continue;
+    const auto found = awaited.find(graph().producer(graph().value(use)));
+    const Bits missing = ~(found == awaited.end() ? Bits(effects.size()) : found->second);
+    if (missing.none()) continue;
+    const NodeId carrier = build({.op = dialect().identity_op(), .operands = {result}});
+    result = graph().output(carrier);
+    if (missing.count() <= kMostDirectEdges) {
+      for (std::size_t i = missing.find_first(); i != Bits::npos; i = missing.find_next(i)) {
+        depend(copies.at(effects[i]), carrier);
+      }
+      continue;
+    }
+    if (!barrier) {
+      barrier = build({.op = dialect().barrier_op(), .anchored = false});
+      for (const NodeId effect : effects) depend(copies.at(effect), barrier);
+    }
+    depend(barrier, carrier);
   }
-  return carrier ? graph().output(carrier) : copy;
+}
+
+// It would otherwise stay for what waits for it, and its effects would happen twice.
+void Application::retire_inlined_root() {
+  if (!edits_.has<edit::Inline>() || !root_ || is_erased(root_) || !is_replaceable(root_)) return;
+  const IdRange<ValueId> outputs = graph().outputs(root_);
+  const bool would_stay = outputs.empty() || !graph().control_uses(root_).empty();
+  if (!would_stay || !graph().has_side_effects(root_)) return;
+
+  std::vector<NodeId> heirs;
+  std::unordered_set<ValueId> replaced;
+  for (const auto& [old_value, new_value, only_use] : replacements()) {
+    if (only_use || graph().producer(old_value) != root_) continue;
+    replaced.insert(old_value);
+    heirs.push_back(graph().producer(new_value));
+  }
+  const auto is_read = [&](ValueId value) {
+    return !replaced.contains(value) && !graph().uses(value).empty();
+  };
+  if (std::ranges::any_of(outputs, is_read) || (heirs.empty() && !outputs.empty())) return;
+  std::vector<NodeId> inputs = heirs;
+  for (const NodeId draft : drafts()) internals_.append_predecessors(draft, inputs);
+  if (std::ranges::count(inputs, root_) > 0) return;
+
+  edits_.add(edit::Rewrite{});
+  for (const NodeId heir : heirs) edits_.add(edit::Heir{heir});
 }
 
 std::vector<ValueId> Application::inline_region(RegionId region,
@@ -111,9 +176,9 @@ std::vector<ValueId> Application::inline_region(RegionId region,
   for (const UseId use : graph().operands(graph().result(region))) {
     const ValueId result = graph().value(use);
     const auto copy = values.find(result);
-    results.push_back(
-        after_effects(result, copy == values.end() ? result : copy->second, effects, copies));
+    results.push_back(copy == values.end() ? result : copy->second);
   }
+  await_effects(region, effects, copies, results);
   return results;
 }
 

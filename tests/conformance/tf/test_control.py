@@ -136,3 +136,86 @@ def test_a_saved_constant_stays_a_constant(tmp_path):
     rule = "match Const(dtype=f32) rewrite Cast(constant([0.5, 2.0], f16), DstT=f32)"
     regraft("apply", "-e", rule, tmp_path / "in", "-o", tmp_path / "out")
     assert list(tf.saved_model.load(str(tmp_path / "out")).serve([1.0, 1.0])) == [0.5, 2.0]
+
+
+def control_edges(graph):
+    return sum(name.startswith("^") for node in graph.node for name in node.input)
+
+
+def test_a_value_of_the_same_branch_needs_no_edge(rewrite):
+    def body(x):
+        other = x + 1.0
+        return v1.cond(x[0] > 0, lambda: tf.unstack(tf.stack([x, other]))[0], lambda: other)
+
+    graph = build(body)
+    after = rewrite("match Unpack(Pack(a, b)) rewrite [a, b]", graph)
+    assert ops(after)["Pack"] == 0
+    assert control_edges(after) == control_edges(graph)
+
+
+@pytest.mark.parametrize("has_effects", [False, True])
+def test_a_wide_call_is_inlined_with_few_edges(rewrite, has_effects):
+    width = 40
+
+    @Defun(*[tf.float32] * width)
+    def wide(*xs):
+        return [tf.debugging.check_numerics(x, "") if has_effects else -x for x in xs]
+
+    graph = build(
+        lambda x: tf.add_n(wide(*[tf.debugging.check_numerics(x, "") for _ in range(width)]))
+    )
+    after = rewrite(INLINE, graph)
+    assert ops(after)[wide.name] == 0
+    assert control_edges(after) <= 6 * width
+    assert sum("CheckNumerics" in name for name in ancestors(after, ["y"])) >= width
+
+
+@pytest.mark.parametrize("results", [0, 1, 2])
+def test_a_call_that_is_inlined_with_replace_acts_once(tmp_path, results):
+    class Counting(tf.Module):
+        def __init__(self):
+            self.count = tf.Variable(0.0)
+
+        @tf.function
+        def bump(self, x):
+            self.count.assign_add(1.0)
+            return [x + i for i in range(results)]
+
+        @tf.function(input_signature=[tf.TensorSpec([])])
+        def twice(self, x):
+            return sum(self.bump(x) + self.bump(x)) + self.count
+
+    tf.saved_model.save(Counting(), str(tmp_path / "in"))
+    rule = """match StatefulPartitionedCall(*xs, f=f) as n
+              let new = inline(f, xs)
+              for i, old in enumerate(outputs(n)) { replace old with new[i] }"""
+    regraft("apply", "-e", rule, tmp_path / "in", "-o", tmp_path / "out")
+    before, after = (tf.saved_model.load(str(tmp_path / name)) for name in ("in", "out"))
+    assert after.twice(0.5) == before.twice(0.5)
+    assert after.count.numpy() == 2
+
+
+def with_reference(body):
+    def whole(x):
+        variable = v1.Variable([1.0, 2.0], use_resource=False, name="v")
+        return body(variable, x)
+
+    return build(whole)
+
+
+@pytest.mark.parametrize("late", [False, True])
+def test_what_is_computed_from_a_reference_does_not_change_with_it(rewrite, late):
+    def body(variable, x):
+        negated = -variable
+        old = None if late else -negated
+        update = v1.assign_add(variable, (negated if late else old) * x)
+        with tf.control_dependencies([update]):
+            return (-negated if late else old) + x
+
+    rewrite("match Neg(Neg(x)) rewrite x", with_reference(body), ["v/Assign", "y:0"])
+
+
+def test_a_reference_that_is_only_initialized_is_not_copied(rewrite):
+    graph = with_reference(lambda variable, x: variable * 1.0 + x)
+    after = rewrite("match Mul(x, 1.0) rewrite x", graph, ["v/Assign", "y:0"])
+    assert ops(after)["Mul"] == ops(after)["DeepCopy"] == 0
