@@ -8,9 +8,9 @@
 #include <vector>
 
 #include "dsl/loader.h"
-#include "engine/runner.h"
+#include "engine/run/runner.h"
 #include "formats/format.h"
-#include "formats/protected_files.h"
+#include "formats/io/protected_files.h"
 #include "regraft/regraft.h"
 
 namespace regraft::api {

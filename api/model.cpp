@@ -6,9 +6,9 @@
 #include "api/known_formats.h"
 #include "api/library.h"
 #include "api/plain_data.h"
-#include "api/tools.h"
-#include "engine/runner.h"
-#include "formats/mapping.h"
+#include "engine/run/runner.h"
+#include "formats/io/mapping.h"
+#include "tools/tools.h"
 
 namespace regraft {
 namespace {

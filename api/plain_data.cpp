@@ -1,7 +1,7 @@
 #include "api/plain_data.h"
 
-#include "engine/operators.h"
-#include "engine/tensor_datum.h"
+#include "regraft/operators.h"
+#include "regraft/tensor_math.h"
 
 namespace regraft::api {
 namespace {

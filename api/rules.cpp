@@ -5,7 +5,7 @@
 #include "api/access.h"
 #include "api/known_formats.h"
 #include "api/library.h"
-#include "api/tools.h"
+#include "tools/tools.h"
 
 namespace regraft {
 namespace api {

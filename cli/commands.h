@@ -4,7 +4,7 @@
 #include <string>
 #include <vector>
 
-#include "api/tools.h"
+#include "tools/tools.h"
 
 namespace regraft::cli {
 

@@ -4,7 +4,7 @@
 
 #include <algorithm>
 
-#include "engine/limits.h"
+#include "regraft/limits.h"
 
 namespace regraft::dsl {
 

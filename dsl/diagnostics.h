@@ -8,7 +8,7 @@
 #include <tuple>
 #include <vector>
 
-#include "engine/source.h"
+#include "engine/support/source.h"
 
 namespace regraft::dsl {
 

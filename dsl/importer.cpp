@@ -15,7 +15,7 @@
 #include "dsl/parse/comments.h"
 #include "dsl/parse/parser.h"
 #include "dsl/yaml/reader.h"
-#include "engine/limits.h"
+#include "regraft/limits.h"
 
 namespace regraft::dsl {
 namespace {

@@ -10,7 +10,7 @@
 #include <utility>
 #include <vector>
 
-#include "engine/program.h"
+#include "engine/program/program.h"
 
 namespace regraft {
 class Registry;

@@ -11,7 +11,7 @@
 
 #include "dsl/diagnostics.h"
 #include "dsl/syntax.h"
-#include "engine/program.h"
+#include "engine/program/program.h"
 
 namespace regraft::dsl {
 

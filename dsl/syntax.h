@@ -7,7 +7,7 @@
 #include <string_view>
 #include <vector>
 
-#include "engine/source.h"
+#include "engine/support/source.h"
 
 namespace regraft::dsl {
 

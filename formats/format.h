@@ -6,8 +6,8 @@
 #include <string>
 #include <vector>
 
-#include "formats/input.h"
-#include "formats/output.h"
+#include "formats/io/input.h"
+#include "formats/io/output.h"
 #include "regraft/graph.h"
 
 namespace regraft {

@@ -6,8 +6,8 @@
 #include <charconv>
 
 #include "builtin/core/core.h"
-#include "engine/operators.h"
 #include "regraft/error.h"
+#include "regraft/operators.h"
 
 namespace regraft::builtin {
 namespace {

@@ -4,8 +4,8 @@
 
 #include <algorithm>
 
-#include "engine/limits.h"
 #include "regraft/error.h"
+#include "regraft/limits.h"
 
 namespace regraft::builtin {
 

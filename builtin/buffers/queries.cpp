@@ -4,8 +4,8 @@
 #include <algorithm>
 
 #include "builtin/buffers/buffer_symbols.h"
-#include "engine/graph_internals.h"
-#include "engine/limits.h"
+#include "engine/graph/graph_internals.h"
+#include "regraft/limits.h"
 
 namespace regraft::builtin {
 namespace {

@@ -3,11 +3,11 @@
 #include "builtin/cleanup/cleanup.h"
 #include "builtin/cleanup/node_key.h"
 #include "builtin/cleanup/node_table.h"
-#include "engine/buffers.h"
-#include "engine/dialect.h"
-#include "engine/graph_internals.h"
-#include "engine/hash.h"
-#include "engine/limits.h"
+#include "engine/graph/dialect.h"
+#include "engine/graph/graph_internals.h"
+#include "regraft/buffers.h"
+#include "regraft/hash.h"
+#include "regraft/limits.h"
 
 namespace regraft::builtin {
 namespace {

@@ -3,11 +3,11 @@
 #include <algorithm>
 #include <cmath>
 
-#include "engine/dialect.h"
-#include "engine/graph_internals.h"
-#include "engine/hash.h"
-#include "engine/op_table.h"
-#include "engine/operators.h"
+#include "engine/graph/dialect.h"
+#include "engine/graph/graph_internals.h"
+#include "engine/graph/op_table.h"
+#include "regraft/hash.h"
+#include "regraft/operators.h"
 
 namespace regraft::builtin {
 namespace {

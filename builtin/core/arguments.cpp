@@ -1,6 +1,6 @@
 #include "builtin/core/arguments.h"
 
-#include "engine/operators.h"
+#include "regraft/operators.h"
 
 namespace regraft::builtin {
 

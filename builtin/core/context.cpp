@@ -4,8 +4,8 @@
 #include <algorithm>
 
 #include "builtin/core/core.h"
-#include "engine/dialect.h"
-#include "engine/graph_internals.h"
+#include "engine/graph/dialect.h"
+#include "engine/graph/graph_internals.h"
 
 namespace regraft::builtin {
 namespace {

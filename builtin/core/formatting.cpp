@@ -7,10 +7,10 @@
 
 #include "builtin/core/arguments.h"
 #include "builtin/core/core.h"
-#include "engine/characters.h"
-#include "engine/comparison.h"
-#include "engine/datum_walk.h"
-#include "engine/tensor_datum.h"
+#include "regraft/characters.h"
+#include "regraft/limits.h"
+#include "regraft/operators.h"
+#include "regraft/tensor_math.h"
 
 namespace regraft::builtin {
 namespace {

@@ -3,7 +3,7 @@
 #include <unordered_set>
 
 #include "builtin/core/core.h"
-#include "engine/graph_internals.h"
+#include "engine/graph/graph_internals.h"
 
 namespace regraft::builtin {
 namespace {

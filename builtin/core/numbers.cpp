@@ -6,11 +6,10 @@
 
 #include "builtin/core/arguments.h"
 #include "builtin/core/core.h"
-#include "engine/characters.h"
-#include "engine/comparison.h"
-#include "engine/tensor_datum.h"
-#include "engine/tensor_elements.h"
-#include "engine/tensor_math.h"
+#include "regraft/characters.h"
+#include "regraft/operators.h"
+#include "regraft/tensor_elements.h"
+#include "regraft/tensor_math.h"
 
 namespace regraft::builtin {
 namespace {

@@ -1,9 +1,9 @@
 // Functions that make one value of many. A tensor is reduced over all of its elements.
 #include "builtin/core/arguments.h"
 #include "builtin/core/core.h"
-#include "engine/comparison.h"
-#include "engine/datum_walk.h"
-#include "engine/tensor_datum.h"
+#include "regraft/limits.h"
+#include "regraft/operators.h"
+#include "regraft/tensor_math.h"
 
 namespace regraft::builtin {
 namespace {

@@ -4,9 +4,9 @@
 
 #include "builtin/core/arguments.h"
 #include "builtin/core/core.h"
-#include "engine/characters.h"
-#include "engine/datum_walk.h"
-#include "engine/operators.h"
+#include "regraft/characters.h"
+#include "regraft/limits.h"
+#include "regraft/operators.h"
 
 namespace regraft::builtin {
 namespace {

@@ -5,8 +5,7 @@
 
 #include "builtin/core/arguments.h"
 #include "builtin/core/core.h"
-#include "engine/tensor_datum.h"
-#include "engine/tensor_math.h"
+#include "regraft/tensor_math.h"
 
 namespace regraft::builtin {
 namespace {

@@ -3,8 +3,8 @@
 
 #include "builtin/core/arguments.h"
 #include "builtin/core/core.h"
-#include "engine/comparison.h"
-#include "engine/tensor_datum.h"
+#include "regraft/operators.h"
+#include "regraft/tensor_math.h"
 
 namespace regraft::builtin {
 namespace {

@@ -4,9 +4,9 @@
 #include <optional>
 
 #include "builtin/onnx/growth.h"
-#include "builtin/onnx/kernels/operation.h"
 #include "builtin/onnx/passes.h"
-#include "engine/tensor_elements.h"
+#include "ops/onnx/kernels/operation.h"
+#include "regraft/tensor_elements.h"
 
 namespace regraft::builtin::onnx {
 namespace {

@@ -4,8 +4,8 @@
 
 #include "builtin/onnx/passes.h"
 #include "builtin/onnx/zero_sign.h"
-#include "engine/dialect.h"
-#include "engine/graph_internals.h"
+#include "engine/graph/dialect.h"
+#include "engine/graph/graph_internals.h"
 #include "regraft/plugin.h"
 
 namespace regraft::builtin {

@@ -3,9 +3,9 @@
 #include <algorithm>
 #include <unordered_map>
 
-#include "builtin/onnx/kernels/operation.h"
 #include "builtin/onnx/passes.h"
-#include "engine/hash.h"
+#include "ops/onnx/kernels/operation.h"
+#include "regraft/hash.h"
 
 namespace regraft::builtin::onnx {
 namespace {

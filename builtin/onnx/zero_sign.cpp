@@ -5,7 +5,7 @@
 #include <unordered_set>
 #include <vector>
 
-#include "engine/graph_internals.h"
+#include "engine/graph/graph_internals.h"
 
 namespace regraft::builtin::onnx {
 namespace {

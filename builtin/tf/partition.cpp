@@ -8,7 +8,7 @@
 #include "builtin/tf/control_loops.h"
 #include "builtin/tf/devices.h"
 #include "builtin/tf/tf.h"
-#include "engine/buffers.h"
+#include "regraft/buffers.h"
 
 namespace regraft::builtin {
 namespace {

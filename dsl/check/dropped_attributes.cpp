@@ -7,7 +7,7 @@
 #include <unordered_set>
 
 #include "dsl/check/warnings.h"
-#include "engine/op_table.h"
+#include "engine/graph/op_table.h"
 #include "regraft/detail/binding.h"
 
 namespace regraft::dsl {

@@ -7,7 +7,7 @@
 #include "dsl/check/builtin_calls.h"
 #include "dsl/check/evident_kinds.h"
 #include "dsl/check/op_calls.h"
-#include "engine/arithmetic.h"
+#include "engine/data/arithmetic.h"
 
 namespace regraft::dsl {
 namespace {

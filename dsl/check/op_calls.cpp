@@ -6,7 +6,7 @@
 #include <array>
 #include <map>
 
-#include "engine/op_table.h"
+#include "engine/graph/op_table.h"
 
 namespace regraft::dsl {
 namespace {

@@ -5,7 +5,7 @@
 #include <vector>
 
 #include "dsl/context.h"
-#include "engine/op_table.h"
+#include "engine/graph/op_table.h"
 
 namespace regraft::dsl {
 

@@ -8,7 +8,7 @@
 #include "dsl/check/op_calls.h"
 #include "dsl/lower/expressions.h"
 #include "dsl/lower/literals.h"
-#include "engine/op_table.h"
+#include "engine/graph/op_table.h"
 #include "regraft/plugin.h"
 
 namespace regraft::dsl {

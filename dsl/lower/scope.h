@@ -6,7 +6,7 @@
 #include <unordered_map>
 #include <vector>
 
-#include "engine/program.h"
+#include "engine/program/program.h"
 
 namespace regraft::dsl {
 

@@ -11,7 +11,7 @@
 #include <utility>
 
 #include "dsl/parse/tree_builder.h"
-#include "engine/limits.h"
+#include "regraft/limits.h"
 
 namespace regraft::dsl::directives {
 

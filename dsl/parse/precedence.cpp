@@ -3,7 +3,7 @@
 #include <fmt/core.h>
 
 #include "dsl/parse/tree_builder.h"
-#include "engine/limits.h"
+#include "regraft/limits.h"
 
 namespace regraft::dsl {
 namespace {

@@ -8,7 +8,7 @@
 #include <iterator>
 #include <utility>
 
-#include "engine/limits.h"
+#include "regraft/limits.h"
 
 namespace regraft::dsl {
 namespace {

@@ -9,7 +9,7 @@
 #include <sstream>
 #include <unordered_map>
 
-#include "engine/limits.h"
+#include "regraft/limits.h"
 
 namespace regraft::dsl {
 namespace {

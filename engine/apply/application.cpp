@@ -5,7 +5,7 @@
 #include <algorithm>
 
 #include "engine/apply/op_check.h"
-#include "engine/limits.h"
+#include "regraft/limits.h"
 
 namespace regraft {
 

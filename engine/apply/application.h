@@ -5,9 +5,9 @@
 #include <vector>
 
 #include "engine/apply/edit.h"
-#include "engine/dialect.h"
-#include "engine/graph_editor.h"
-#include "engine/graph_internals.h"
+#include "engine/graph/dialect.h"
+#include "engine/graph/graph_editor.h"
+#include "engine/graph/graph_internals.h"
 #include "regraft/rewriter.h"
 
 namespace regraft {

@@ -6,8 +6,8 @@
 
 #include "engine/apply/application.h"
 #include "engine/apply/op_check.h"
-#include "engine/limits.h"
-#include "engine/ports.h"
+#include "engine/graph/ports.h"
+#include "regraft/limits.h"
 
 namespace regraft {
 namespace {

@@ -8,8 +8,8 @@
 #include <unordered_set>
 
 #include "engine/apply/application.h"
-#include "engine/apply/gates.h"
-#include "engine/apply/lineage.h"
+#include "engine/commit/gates.h"
+#include "engine/graph/lineage.h"
 
 namespace regraft {
 namespace {

@@ -4,9 +4,9 @@
 
 #include <algorithm>
 
-#include "engine/dialect.h"
-#include "engine/graph_internals.h"
-#include "engine/ports.h"
+#include "engine/graph/dialect.h"
+#include "engine/graph/graph_internals.h"
+#include "engine/graph/ports.h"
 
 namespace regraft {
 namespace {

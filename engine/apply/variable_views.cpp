@@ -3,9 +3,9 @@
 #include <algorithm>
 #include <vector>
 
-#include "engine/buffers.h"
-#include "engine/dialect.h"
-#include "engine/graph_internals.h"
+#include "engine/graph/dialect.h"
+#include "engine/graph/graph_internals.h"
+#include "regraft/buffers.h"
 
 namespace regraft {
 

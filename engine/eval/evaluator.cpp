@@ -4,11 +4,11 @@
 
 #include <algorithm>
 
-#include "engine/datum_walk.h"
 #include "engine/eval/op_call.h"
-#include "engine/runner.h"
-#include "engine/scoped.h"
-#include "engine/tensor_datum.h"
+#include "engine/run/runner.h"
+#include "engine/support/scoped.h"
+#include "regraft/limits.h"
+#include "regraft/tensor_math.h"
 
 namespace regraft {
 namespace {

@@ -4,10 +4,10 @@
 #include <exception>
 #include <span>
 
-#include "engine/callback.h"
-#include "engine/limits.h"
-#include "engine/program.h"
+#include "engine/program/program.h"
+#include "engine/support/callback.h"
 #include "regraft/detail/binding.h"
+#include "regraft/limits.h"
 
 namespace regraft {
 

@@ -1,10 +1,10 @@
 // Evaluates the facts that op declarations state.
 
 #include "engine/eval/evaluator.h"
-#include "engine/graph_internals.h"
-#include "engine/ports.h"
-#include "engine/scoped.h"
-#include "engine/session_state.h"
+#include "engine/graph/graph_internals.h"
+#include "engine/graph/ports.h"
+#include "engine/program/session_state.h"
+#include "engine/support/scoped.h"
 
 namespace regraft {
 namespace {

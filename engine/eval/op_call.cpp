@@ -4,8 +4,8 @@
 
 #include <algorithm>
 
-#include "engine/graph_internals.h"
-#include "engine/ports.h"
+#include "engine/graph/graph_internals.h"
+#include "engine/graph/ports.h"
 
 namespace regraft {
 namespace {

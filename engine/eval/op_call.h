@@ -3,7 +3,7 @@
 #include <span>
 #include <vector>
 
-#include "engine/program.h"
+#include "engine/program/program.h"
 #include "regraft/detail/binding.h"
 
 namespace regraft {

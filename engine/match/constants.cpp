@@ -2,7 +2,7 @@
 
 #include <cmath>
 
-#include "engine/tensor_datum.h"
+#include "regraft/tensor_math.h"
 
 namespace regraft {
 namespace {

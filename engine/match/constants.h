@@ -3,7 +3,7 @@
 
 #include <optional>
 
-#include "engine/program.h"
+#include "engine/program/program.h"
 #include "regraft/graph.h"
 
 namespace regraft {

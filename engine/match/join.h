@@ -1,9 +1,9 @@
 #pragma once
 
 #include "engine/apply/application.h"
-#include "engine/callback.h"
 #include "engine/match/bindings.h"
 #include "engine/match/node_index.h"
+#include "engine/support/callback.h"
 
 namespace regraft {
 

@@ -5,11 +5,11 @@
 #include <algorithm>
 #include <utility>
 
-#include "engine/graph_internals.h"
+#include "engine/graph/graph_internals.h"
+#include "engine/graph/op_table.h"
 #include "engine/match/constants.h"
 #include "engine/match/mismatch.h"
-#include "engine/op_table.h"
-#include "engine/scoped.h"
+#include "engine/support/scoped.h"
 
 namespace regraft {
 namespace {

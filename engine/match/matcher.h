@@ -3,9 +3,9 @@
 #include <span>
 #include <vector>
 
-#include "engine/callback.h"
 #include "engine/eval/evaluator.h"
 #include "engine/match/bindings.h"
+#include "engine/support/callback.h"
 
 namespace regraft {
 

@@ -3,7 +3,7 @@
 #include <fmt/core.h>
 
 #include "engine/match/constants.h"
-#include "engine/tensor_datum.h"
+#include "regraft/tensor_math.h"
 
 namespace regraft {
 namespace {

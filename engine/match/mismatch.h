@@ -5,7 +5,7 @@
 #include <utility>
 
 #include "engine/eval/evaluator.h"
-#include "engine/runner.h"
+#include "engine/run/runner.h"
 
 namespace regraft {
 

@@ -6,8 +6,8 @@
 #include <unordered_map>
 #include <vector>
 
-#include "engine/callback.h"
-#include "engine/node_set.h"
+#include "engine/graph/node_set.h"
+#include "engine/support/callback.h"
 #include "regraft/graph.h"
 
 namespace regraft {

@@ -5,7 +5,7 @@
 #include <utility>
 #include <vector>
 
-#include "engine/program.h"
+#include "engine/program/program.h"
 #include "regraft/graph.h"
 
 namespace regraft {

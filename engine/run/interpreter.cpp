@@ -4,7 +4,7 @@
 
 #include <algorithm>
 
-#include "engine/dialect.h"
+#include "engine/graph/dialect.h"
 #include "engine/match/join.h"
 #include "engine/match/mismatch.h"
 

@@ -7,7 +7,7 @@
 #include <unordered_set>
 #include <vector>
 
-#include "engine/runner.h"
+#include "engine/run/runner.h"
 
 namespace regraft {
 

@@ -2,12 +2,12 @@
 
 #include <algorithm>
 
-#include "engine/apply/committer.h"
+#include "engine/commit/committer.h"
 #include "engine/match/mismatch.h"
 #include "engine/match/rule_index.h"
+#include "engine/program/session_state.h"
 #include "engine/run/interpreter.h"
-#include "engine/runner.h"
-#include "engine/session_state.h"
+#include "engine/run/runner.h"
 
 namespace regraft {
 namespace {

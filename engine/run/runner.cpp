@@ -1,19 +1,19 @@
 // Runs strategies.
 
-#include "engine/runner.h"
+#include "engine/run/runner.h"
 
 #include <fmt/core.h>
 
 #include <algorithm>
 #include <optional>
 
-#include "engine/apply/committer.h"
+#include "engine/commit/committer.h"
+#include "engine/program/session_state.h"
 #include "engine/run/interpreter.h"
 #include "engine/run/ledger.h"
 #include "engine/run/needed_analyses.h"
 #include "engine/run/worklist.h"
-#include "engine/scoped.h"
-#include "engine/session_state.h"
+#include "engine/support/scoped.h"
 
 namespace regraft {
 namespace {

@@ -1,9 +1,9 @@
 // Builds the graphs that a rule file's tests spell as expressions.
 
-#include "engine/apply/committer.h"
+#include "engine/commit/committer.h"
+#include "engine/program/session_state.h"
 #include "engine/run/interpreter.h"
-#include "engine/runner.h"
-#include "engine/session_state.h"
+#include "engine/run/runner.h"
 
 namespace regraft {
 namespace {

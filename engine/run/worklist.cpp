@@ -2,7 +2,7 @@
 
 #include <utility>
 
-#include "engine/huge_pages.h"
+#include "engine/support/huge_pages.h"
 
 namespace regraft {
 namespace {

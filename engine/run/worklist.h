@@ -5,8 +5,8 @@
 #include <span>
 #include <vector>
 
+#include "engine/graph/node_set.h"
 #include "engine/match/rule_index.h"
-#include "engine/node_set.h"
 
 namespace regraft {
 

@@ -5,14 +5,14 @@
 #include <algorithm>
 #include <array>
 
-#include "engine/graph_internals.h"
-#include "engine/op_table.h"
-#include "formats/hlo/attributes.h"
+#include "engine/graph/graph_internals.h"
+#include "engine/graph/op_table.h"
 #include "formats/hlo/inference/inference.h"
 #include "formats/hlo/inheritance.h"
-#include "formats/hlo/literals.h"
+#include "formats/hlo/syntax/attributes.h"
+#include "formats/hlo/syntax/literals.h"
 #include "formats/hlo/tidy.h"
-#include "formats/hlo/verifier.h"
+#include "formats/hlo/verifier/verifier.h"
 
 namespace regraft::hlo {
 namespace {

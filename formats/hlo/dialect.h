@@ -3,7 +3,7 @@
 #include <string>
 #include <unordered_map>
 
-#include "engine/dialect.h"
+#include "engine/graph/dialect.h"
 #include "formats/hlo/inheritance.h"
 #include "formats/hlo/module.h"
 

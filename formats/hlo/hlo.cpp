@@ -1,6 +1,6 @@
 #include "formats/hlo/hlo.h"
 
-#include "engine/graph_editor.h"
+#include "engine/graph/graph_editor.h"
 #include "formats/hlo/dialect.h"
 #include "formats/hlo/reader.h"
 #include "formats/hlo/writer.h"

@@ -5,7 +5,7 @@
 #include <algorithm>
 #include <vector>
 
-#include "formats/hlo/scanner.h"
+#include "formats/hlo/syntax/scanner.h"
 
 namespace regraft::hlo {
 namespace {

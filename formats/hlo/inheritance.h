@@ -4,7 +4,7 @@
 #include <cstdint>
 #include <optional>
 
-#include "engine/dialect.h"
+#include "engine/graph/dialect.h"
 
 namespace regraft::hlo {
 

@@ -5,8 +5,8 @@
 #include <unordered_map>
 #include <vector>
 
-#include "formats/hlo/instruction.h"
-#include "formats/input.h"
+#include "formats/hlo/syntax/instruction.h"
+#include "formats/io/input.h"
 #include "regraft/ids.h"
 
 namespace regraft::hlo {

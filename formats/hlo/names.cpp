@@ -9,9 +9,9 @@
 #include <unordered_set>
 #include <vector>
 
-#include "engine/graph_internals.h"
-#include "formats/hlo/opcodes.h"
-#include "formats/hlo/scanner.h"
+#include "engine/graph/graph_internals.h"
+#include "formats/hlo/syntax/opcodes.h"
+#include "formats/hlo/syntax/scanner.h"
 
 namespace regraft::hlo {
 namespace {

@@ -4,7 +4,7 @@
 
 #include <algorithm>
 
-#include "formats/hlo/scanner.h"
+#include "formats/hlo/syntax/scanner.h"
 #include "formats/protobuf/fields.h"
 #include "regraft/error.h"
 

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "formats/input.h"
+#include "formats/io/input.h"
 
 namespace regraft::hlo {
 

@@ -5,12 +5,12 @@
 #include <utility>
 #include <vector>
 
-#include "engine/graph_internals.h"
-#include "formats/hlo/attributes.h"
+#include "engine/graph/graph_internals.h"
 #include "formats/hlo/dialect.h"
-#include "formats/hlo/literals.h"
-#include "formats/hlo/opcodes.h"
-#include "formats/hlo/shapes.h"
+#include "formats/hlo/syntax/attributes.h"
+#include "formats/hlo/syntax/literals.h"
+#include "formats/hlo/syntax/opcodes.h"
+#include "formats/hlo/syntax/shapes.h"
 
 namespace regraft::hlo {
 

@@ -2,8 +2,8 @@
 
 #include <string>
 
-#include "formats/hlo/instruction.h"
 #include "formats/hlo/names.h"
+#include "formats/hlo/syntax/instruction.h"
 
 namespace regraft::hlo {
 

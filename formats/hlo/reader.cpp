@@ -9,17 +9,17 @@
 #include <unordered_map>
 #include <utility>
 
-#include "engine/graph_editor.h"
-#include "engine/graph_internals.h"
-#include "engine/op_table.h"
-#include "engine/scoped.h"
-#include "engine/source.h"
-#include "formats/hlo/attributes.h"
+#include "engine/graph/graph_editor.h"
+#include "engine/graph/graph_internals.h"
+#include "engine/graph/op_table.h"
+#include "engine/support/scoped.h"
+#include "engine/support/source.h"
 #include "formats/hlo/dialect.h"
 #include "formats/hlo/inference/inference.h"
-#include "formats/hlo/opcodes.h"
 #include "formats/hlo/other_forms.h"
-#include "formats/hlo/shapes.h"
+#include "formats/hlo/syntax/attributes.h"
+#include "formats/hlo/syntax/opcodes.h"
+#include "formats/hlo/syntax/shapes.h"
 #include "formats/name_index.h"
 #include "regraft/error.h"
 

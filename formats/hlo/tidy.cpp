@@ -7,12 +7,12 @@
 #include <unordered_set>
 #include <vector>
 
-#include "engine/apply/lineage.h"
-#include "engine/apply/remover.h"
-#include "engine/graph_editor.h"
-#include "engine/graph_internals.h"
+#include "engine/graph/graph_editor.h"
+#include "engine/graph/graph_internals.h"
+#include "engine/graph/lineage.h"
+#include "engine/graph/remover.h"
 #include "formats/hlo/dialect.h"
-#include "formats/hlo/scanner.h"
+#include "formats/hlo/syntax/scanner.h"
 
 namespace regraft::hlo {
 namespace {

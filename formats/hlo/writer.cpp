@@ -5,7 +5,7 @@
 #include <algorithm>
 #include <utility>
 
-#include "engine/graph_internals.h"
+#include "engine/graph/graph_internals.h"
 #include "formats/hlo/dialect.h"
 #include "formats/hlo/nesting.h"
 #include "formats/hlo/printer.h"

@@ -5,14 +5,14 @@
 #include <algorithm>
 #include <iterator>
 
-#include "engine/graph_internals.h"
-#include "engine/op_table.h"
-#include "formats/onnx/attributes.h"
-#include "formats/onnx/claims.h"
-#include "formats/onnx/dim_names.h"
-#include "formats/onnx/inference/inference.h"
+#include "engine/graph/graph_internals.h"
+#include "engine/graph/op_table.h"
 #include "formats/onnx/output_count.h"
-#include "formats/onnx/tensors.h"
+#include "formats/onnx/proto/attributes.h"
+#include "formats/onnx/proto/tensors.h"
+#include "formats/onnx/write/claims.h"
+#include "ops/onnx/dims/dim_names.h"
+#include "ops/onnx/inference/inference.h"
 
 namespace regraft::onnx {
 namespace {

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "engine/dialect.h"
+#include "engine/graph/dialect.h"
 #include "formats/onnx/model.h"
 
 namespace regraft::onnx {

@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "engine/graph_internals.h"
+#include "engine/graph/graph_internals.h"
 
 namespace regraft::onnx {
 

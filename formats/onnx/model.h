@@ -8,10 +8,10 @@
 #include <unordered_map>
 #include <vector>
 
-#include "formats/input.h"
-#include "formats/onnx/external_data.h"
+#include "formats/io/input.h"
 #include "formats/onnx/opsets.h"
-#include "formats/onnx/types.h"
+#include "formats/onnx/proto/external_data.h"
+#include "formats/onnx/proto/types.h"
 #include "regraft/graph.h"
 
 namespace regraft::onnx {

@@ -1,8 +1,8 @@
 #include "formats/onnx/onnx.h"
 
-#include "formats/onnx/reader.h"
+#include "formats/onnx/read/reader.h"
 #include "formats/onnx/text/parser.h"
-#include "formats/onnx/writer.h"
+#include "formats/onnx/write/writer.h"
 
 namespace regraft::onnx {
 namespace {

@@ -6,7 +6,7 @@
 #include <array>
 #include <climits>
 
-#include "formats/onnx/schema.h"
+#include "formats/onnx/proto/schema.h"
 
 namespace regraft::onnx {
 namespace {

@@ -5,7 +5,7 @@
 #include <string>
 #include <string_view>
 
-#include "formats/onnx/schema.h"
+#include "formats/onnx/proto/schema.h"
 #include "regraft/symbol.h"
 
 namespace regraft::onnx {

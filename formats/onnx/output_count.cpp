@@ -2,10 +2,10 @@
 
 #include <fmt/core.h>
 
-#include "engine/graph_internals.h"
-#include "engine/limits.h"
-#include "formats/onnx/schema.h"
+#include "engine/graph/graph_internals.h"
+#include "formats/onnx/proto/schema.h"
 #include "regraft/error.h"
+#include "regraft/limits.h"
 
 namespace regraft::onnx {
 namespace {

@@ -2,9 +2,9 @@
 
 #include <vector>
 
-#include "engine/graph_internals.h"
-#include "formats/onnx/dim_names.h"
-#include "formats/onnx/schema.h"
+#include "engine/graph/graph_internals.h"
+#include "formats/onnx/proto/schema.h"
+#include "ops/onnx/dims/dim_names.h"
 
 namespace regraft::onnx {
 

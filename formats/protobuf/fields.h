@@ -7,7 +7,7 @@
 #include <string_view>
 #include <vector>
 
-#include "engine/prefetch.h"
+#include "engine/support/prefetch.h"
 
 namespace regraft::protobuf {
 

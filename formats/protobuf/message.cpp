@@ -5,7 +5,7 @@
 #include <protozero/pbf_writer.hpp>
 #include <utility>
 
-#include "formats/output.h"
+#include "formats/io/output.h"
 
 namespace regraft::protobuf {
 namespace {

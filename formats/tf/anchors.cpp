@@ -2,8 +2,8 @@
 
 #include <algorithm>
 
-#include "engine/dialect.h"
-#include "engine/graph_internals.h"
+#include "engine/graph/dialect.h"
+#include "engine/graph/graph_internals.h"
 
 namespace regraft::tf {
 namespace {

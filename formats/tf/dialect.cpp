@@ -4,10 +4,10 @@
 
 #include <algorithm>
 
-#include "engine/graph_internals.h"
-#include "engine/source.h"
-#include "formats/tf/attributes.h"
+#include "engine/graph/graph_internals.h"
+#include "engine/support/source.h"
 #include "formats/tf/inlining.h"
+#include "formats/tf/proto/attributes.h"
 #include "formats/tf/signature.h"
 
 namespace regraft::tf {

@@ -4,8 +4,8 @@
 
 #include <algorithm>
 
-#include "engine/graph_internals.h"
-#include "formats/tf/attributes.h"
+#include "engine/graph/graph_internals.h"
+#include "formats/tf/proto/attributes.h"
 #include "regraft/error.h"
 
 namespace regraft::tf {

@@ -6,7 +6,7 @@
 
 #include <array>
 
-#include "engine/graph_internals.h"
+#include "engine/graph/graph_internals.h"
 #include "formats/tf/dialect.h"
 
 namespace regraft::tf {

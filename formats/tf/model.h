@@ -9,8 +9,8 @@
 #include <unordered_set>
 #include <vector>
 
-#include "engine/op_table.h"
-#include "formats/input.h"
+#include "engine/graph/op_table.h"
+#include "formats/io/input.h"
 #include "regraft/graph.h"
 
 namespace regraft::tf {

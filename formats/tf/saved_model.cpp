@@ -8,8 +8,8 @@
 #include <set>
 #include <vector>
 
-#include "formats/paths.h"
-#include "formats/staged_file.h"
+#include "formats/io/paths.h"
+#include "formats/io/staged_file.h"
 #include "regraft/error.h"
 
 namespace regraft::tf {

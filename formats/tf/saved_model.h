@@ -1,8 +1,8 @@
 // The files of a SavedModel other than its graph.
 #pragma once
 
-#include "formats/input.h"
-#include "formats/output.h"
+#include "formats/io/input.h"
+#include "formats/io/output.h"
 
 namespace regraft::tf {
 

@@ -4,8 +4,8 @@
 
 #include <algorithm>
 
-#include "engine/limits.h"
-#include "formats/tf/attributes.h"
+#include "formats/tf/proto/attributes.h"
+#include "regraft/limits.h"
 
 namespace regraft::tf {
 namespace {

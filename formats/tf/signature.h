@@ -6,7 +6,7 @@
 #include <string_view>
 #include <vector>
 
-#include "engine/op_table.h"
+#include "engine/graph/op_table.h"
 #include "regraft/rewriter.h"
 
 namespace regraft::tf {

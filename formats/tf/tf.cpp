@@ -5,10 +5,10 @@
 #include <algorithm>
 #include <boost/algorithm/string/case_conv.hpp>
 
-#include "formats/tf/reader.h"
+#include "formats/tf/proto/text.h"
+#include "formats/tf/read/reader.h"
 #include "formats/tf/saved_model.h"
-#include "formats/tf/text.h"
-#include "formats/tf/writer.h"
+#include "formats/tf/write/writer.h"
 
 namespace regraft::tf {
 namespace {

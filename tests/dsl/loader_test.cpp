@@ -6,7 +6,7 @@
 #include <string>
 
 #include "api/library.h"
-#include "engine/op_table.h"
+#include "engine/graph/op_table.h"
 
 namespace regraft::dsl {
 namespace {

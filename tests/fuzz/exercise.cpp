@@ -6,7 +6,7 @@
 
 #include "api/access.h"
 #include "api/known_formats.h"
-#include "api/tools.h"
+#include "tools/tools.h"
 
 namespace regraft::fuzz {
 namespace {

@@ -6,7 +6,7 @@
 #include <set>
 
 #include "api/access.h"
-#include "engine/graph_internals.h"
+#include "engine/graph/graph_internals.h"
 #include "tests/properties/random_rules.h"
 
 namespace regraft::properties {

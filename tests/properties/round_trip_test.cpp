@@ -8,9 +8,9 @@
 #include <set>
 
 #include "api/access.h"
-#include "engine/graph_internals.h"
-#include "engine/tensor_elements.h"
+#include "engine/graph/graph_internals.h"
 #include "regraft/plugin.h"
+#include "regraft/tensor_elements.h"
 #include "tests/properties/random_rules.h"
 
 namespace regraft::properties {

@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <tuple>
 
-#include "engine/arithmetic.h"
+#include "engine/data/arithmetic.h"
 
 namespace regraft::hlo {
 

@@ -4,7 +4,7 @@
 #include <string>
 
 #include "formats/hlo/inference/site.h"
-#include "formats/hlo/opcodes.h"
+#include "formats/hlo/syntax/opcodes.h"
 
 namespace regraft::hlo {
 namespace {

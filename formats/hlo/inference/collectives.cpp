@@ -4,8 +4,8 @@
 #include <array>
 #include <set>
 
-#include "engine/dialect.h"
-#include "engine/graph_internals.h"
+#include "engine/graph/dialect.h"
+#include "engine/graph/graph_internals.h"
 #include "formats/hlo/inference/site.h"
 
 namespace regraft::hlo {

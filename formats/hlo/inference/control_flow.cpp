@@ -4,7 +4,7 @@
 #include <array>
 
 #include "formats/hlo/inference/site.h"
-#include "formats/hlo/shapes.h"
+#include "formats/hlo/syntax/shapes.h"
 
 namespace regraft::hlo {
 namespace {

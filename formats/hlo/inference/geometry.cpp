@@ -5,7 +5,7 @@
 #include <algorithm>
 #include <string>
 
-#include "formats/hlo/scanner.h"
+#include "formats/hlo/syntax/scanner.h"
 #include "regraft/error.h"
 
 namespace regraft::hlo {

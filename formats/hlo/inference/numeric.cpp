@@ -4,8 +4,8 @@
 #include <array>
 
 #include "formats/hlo/inference/site.h"
-#include "formats/hlo/literals.h"
-#include "formats/hlo/shapes.h"
+#include "formats/hlo/syntax/literals.h"
+#include "formats/hlo/syntax/shapes.h"
 
 namespace regraft::hlo {
 namespace {

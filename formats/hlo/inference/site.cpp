@@ -3,8 +3,8 @@
 #include <algorithm>
 #include <boost/algorithm/string/case_conv.hpp>
 
-#include "engine/graph_internals.h"
-#include "formats/hlo/shapes.h"
+#include "engine/graph/graph_internals.h"
+#include "formats/hlo/syntax/shapes.h"
 #include "regraft/error.h"
 
 namespace regraft::hlo {

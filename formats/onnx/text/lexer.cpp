@@ -5,7 +5,7 @@
 #include <algorithm>
 #include <charconv>
 
-#include "engine/source.h"
+#include "engine/support/source.h"
 
 namespace regraft::onnx::text {
 namespace {

@@ -16,11 +16,11 @@
 #include <algorithm>
 #include <array>
 
-#include "engine/limits.h"
-#include "formats/onnx/attributes.h"
-#include "formats/onnx/element_types.h"
-#include "formats/onnx/tensors.h"
+#include "formats/onnx/proto/attributes.h"
+#include "formats/onnx/proto/element_types.h"
+#include "formats/onnx/proto/tensors.h"
 #include "formats/onnx/text/lexer.h"
+#include "regraft/limits.h"
 
 namespace regraft::onnx::text {
 namespace {

@@ -1,13 +1,13 @@
 #include <gtest/gtest.h>
 
-#include "engine/op_table.h"
-#include "engine/operators.h"
-#include "formats/hlo/attributes.h"
+#include "engine/graph/op_table.h"
 #include "formats/hlo/hlo.h"
-#include "formats/hlo/literals.h"
-#include "formats/hlo/opcodes.h"
-#include "formats/hlo/shapes.h"
+#include "formats/hlo/syntax/attributes.h"
+#include "formats/hlo/syntax/literals.h"
+#include "formats/hlo/syntax/opcodes.h"
+#include "formats/hlo/syntax/shapes.h"
 #include "regraft/error.h"
+#include "regraft/operators.h"
 
 namespace regraft::hlo {
 namespace {

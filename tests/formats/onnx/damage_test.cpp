@@ -1,7 +1,7 @@
 // Damaged models end in an `Error`, never in a crash. tests/conformance/onnx judges sound ones.
 #include <gtest/gtest.h>
 
-#include "formats/onnx/schema.h"
+#include "formats/onnx/proto/schema.h"
 #include "formats/onnx/text/parser.h"
 #include "regraft/regraft.h"
 

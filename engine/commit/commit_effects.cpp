@@ -1,0 +1,65 @@
+// The steps of a commit that concern nodes whose effect a new node takes over.
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <utility>
+
+#include "engine/commit/committer.h"
+
+namespace regraft {
+
+// A replaceable node stays while nothing reads it, but goes when a rule that has matched it takes
+// away its last use.
+void Committer::choose_replaced_effects() {
+  replaced_effects_.clear();
+  const auto is_candidate = [this](NodeId node) { return application_.is_replaceable(node); };
+  const NodeId root = application_.root();
+  if (std::ranges::none_of(application_.matched(), is_candidate) && !(root && is_candidate(root))) {
+    return;
+  }
+  std::vector<NodeId> nodes(application_.matched().begin(), application_.matched().end());
+  nodes.push_back(root);
+  std::ranges::sort(nodes, [this](NodeId a, NodeId b) { return graph_.precedes(b, a); });
+
+  NodeSet& going = replaced_effects_;
+  for (const NodeId node : nodes) {
+    bool loses_use = std::ranges::count(losers_, node) > 0;
+    bool is_used = !graph_.control_uses(node).empty();
+    for (const ValueId value : graph_.outputs(node)) {
+      for (const UseId use : graph_.uses(value)) {
+        (going.contains(graph_.user(use)) ? loses_use : is_used) = true;
+      }
+    }
+    const bool may_go = is_candidate(node) || !graph_.has_side_effects(node);
+    if (removed_.contains(node) ||
+        (loses_use && !is_used && may_go && !graph_.is_parameter(node))) {
+      going.insert(node);
+    }
+  }
+}
+
+// Two nodes on one channel would each meet the other's partners.
+void Committer::check_channels() const {
+  static const Symbol kChannel("channel");
+  std::vector<std::pair<Datum, NodeId>> taken;
+  const auto claim = [&](NodeId node, bool is_new) {
+    const Datum channel = graph_.fact(node, kChannel);
+    if (channel.is_none()) return;
+    for (const auto& [other_channel, other] : taken) {
+      if (other_channel != channel) continue;
+      throw Skip(fmt::format("{} and a new {} would share a channel", graph_.label(node),
+                             graph_.op(other).str()));
+    }
+    if (is_new) taken.emplace_back(channel, node);
+  };
+  for (const NodeId draft : application_.drafts()) {
+    if (graph_.is_live(draft) && !application_.is_copy(draft)) claim(draft, true);
+  }
+  if (taken.empty()) return;
+  for (const NodeId node : application_.matched()) {
+    if (!removed_.contains(node) && !replaced_effects_.contains(node)) claim(node, false);
+  }
+}
+
+}  // namespace regraft

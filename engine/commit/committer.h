@@ -1,0 +1,110 @@
+#pragma once
+
+#include <utility>
+#include <vector>
+
+#include "engine/apply/application.h"
+#include "engine/commit/buffer_keeper.h"
+#include "engine/commit/control_keeper.h"
+#include "engine/commit/journal.h"
+#include "engine/commit/order_keeper.h"
+#include "engine/graph/node_set.h"
+#include "engine/graph/remover.h"
+
+namespace regraft {
+
+/// Carries out an application's edits, all or none.
+///
+/// Every edge that will change is first taken away, and the new ones are then added one at a time,
+/// so that the graph is acyclic and in order at each step. Until the last check has passed, all of
+/// it goes through a journal.
+class Committer {
+ public:
+  Committer(Graph& graph, Application& application);
+
+  /// False if the edits change nothing. Unless it gives true, and also if it throws `Skip`, the
+  /// graph is as it was and the application can go on. After any other exception the graph is
+  /// sound, with all of the edits or none.
+  bool commit();
+  /// What `commit` would give or throw; the graph stays as it was.
+  bool rehearse();
+
+  /// After a commit, the nodes that are new or changed, and those that lost a use and live on.
+  const NodeSet& touched() const { return touched_; }
+  const std::vector<NodeId>& released() const { return survivors_; }
+
+ private:
+  using ControlEdge = std::pair<NodeId, NodeId>;
+  struct Redirect {
+    UseId use;
+    ValueId value;
+  };
+
+  const edit::Log& edits() const { return application_.edits(); }
+  bool stage();
+  bool stage_or_undo();
+  void finish();
+  void update_analyses();
+
+  // commit_data.cpp
+  void detach_replaced_uses();
+  void detach(UseId use, ValueId new_value);
+  void choose_removals();
+  void choose_drafts();
+  void place_drafts();
+  void attach(UseId use, ValueId value);
+  void attach_redirects();
+  ValueId through_identity(UseId result, ValueId value);
+  void check_removals_are_unused();
+
+  // commit_control.cpp
+  void plan_control_edges();
+  void hand_down_control_edges();
+  std::vector<NodeId> last_nodes() const;
+  NodeId one_for(const std::vector<NodeId>& nodes);
+  void remove_control(ControlId edge);
+  void add_control_edges();
+
+  // commit_effects.cpp
+  void choose_replaced_effects();
+  void check_channels() const;
+
+  // commit_properties.cpp
+  void stage_attributes();
+  void hand_down_types();
+  void hand_down_attributes();
+  void inherit(NodeId node, NodeId replaced, Succession succession);
+  bool has_other_users(NodeId heir) const;
+  void verify_nodes() const;
+  bool changes_labels() const;
+  void finish_properties();
+
+  const Graph& graph_;
+  Application& application_;
+  GraphEditor editor_;
+  GraphInternals internals_;
+  Journal journal_;
+  OrderKeeper order_;
+  Remover remover_;
+  Lineage lineage_;
+  StandIns stand_ins_;
+  BufferKeeper buffer_keeper_;
+  ControlKeeper control_keeper_;
+
+  // The plan. These are members only so that their memory is reused.
+  bool changes_graph_ = false;
+  bool removes_root_ = false;
+  std::vector<Redirect> redirects_;
+  std::vector<Redirect> draft_operands_;
+  std::vector<ControlEdge> controls_;
+  NodeSet removed_;
+  NodeSet replaced_effects_;
+  NodeSet kept_;
+  NodeSet touched_;
+  std::vector<NodeId> rewired_;
+  std::vector<NodeId> edited_;
+  std::vector<NodeId> losers_;
+  std::vector<NodeId> survivors_;
+};
+
+}  // namespace regraft

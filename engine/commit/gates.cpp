@@ -1,0 +1,192 @@
+#include "engine/commit/gates.h"
+
+#include <algorithm>
+#include <tuple>
+
+#include "regraft/buffers.h"
+
+namespace regraft {
+
+void GateFinder::begin() {
+  read_.clear();
+  matched_.clear();
+  placed_.clear();
+  if (!ordered_.empty()) ordered_ = {};
+
+  const edit::Log& edits = application_.edits();
+  const auto read = [this](ValueId value) {
+    if (value) read_.insert(graph_.producer(value));
+  };
+  for (const NodeId draft : application_.drafts()) {
+    for (const UseId use : graph_.operands(draft)) read(graph_.value(use));
+  }
+  for (const auto& replacement : application_.replacements()) read(replacement.new_value);
+
+  for (const NodeId node : application_.matched()) matched_.insert(node);
+  if (application_.root()) matched_.insert(application_.root());
+
+  edits.each<edit::Order>([this](const edit::Order& order) {
+    if (!application_.is_draft(order.after)) return;
+    placed_.insert(order.before);
+    note_order(order.before, order.after);
+  });
+  edits.each<edit::Dependency>([this](const edit::Dependency& edge) {
+    if (!edge.is_anchor || !ordered_.contains(edge.draft)) note_order(edge.source, edge.draft);
+  });
+}
+
+const std::vector<Gate>& GateFinder::gates_of(ValueId value) {
+  inside_.clear();
+  gates_.clear();
+  const NodeId node = value ? graph_.producer(value) : application_.root();
+  // A new node takes over a rewritten root's name, and with it what is fed.
+  const bool is_rewritten =
+      node == application_.root() && application_.edits().has<edit::Rewrite>();
+  if (is_rewritten || (matched_.contains(node) && flow(node) != Flow::Fed)) {
+    enter(node, true);
+  } else if (flow(node) == Flow::Fed) {
+    add_gate(node, value, Gate::Kind::Fed);
+  } else {
+    pending_.push_back(value);
+  }
+  while (!pending_.empty()) {
+    const ValueId next = pending_.back();
+    pending_.pop_back();
+    meet(next);
+  }
+
+  // A node that was met before all its users were is no gate after all.
+  std::erase_if(gates_, [this](const Gate& gate) {
+    return gate.kind != Gate::Kind::Direct && inside_.contains(gate.node);
+  });
+  std::ranges::sort(gates_, {}, [](const Gate& g) { return std::tuple(g.node, g.value, g.kind); });
+  const auto is_repeat = [](const Gate& a, const Gate& b) {
+    return a.node == b.node && a.value == b.value;
+  };
+  gates_.erase(std::unique(gates_.begin(), gates_.end(), is_repeat), gates_.end());
+  return gates_;
+}
+
+void GateFinder::meet(ValueId value) {
+  const NodeId node = graph_.producer(value);
+  if (inside_.contains(node)) return;
+  const Flow kind = flow(node);
+  if (matched_.contains(node) && kind == Flow::Fed) return add_gate(node, value, Gate::Kind::Fed);
+  if (!lineage_.matters(node) && !matched_.contains(node)) return;
+
+  // An op that the pattern names is the rule's to drop, whatever it does.
+  const bool goes = matched_.contains(node) || (kind == Flow::Plain && is_used_only_inside(node) &&
+                                                !graph_.has_side_effects(node));
+  if (goes && !read_.contains(node)) return enter(node, false);
+  if (!lineage_.matters(node)) return;
+  add_gate(node, kind == Flow::Choice || kind == Flow::Fed ? value : ValueId(),
+           lineage_.may_be_dead(node) ? Gate::Kind::Branch : Gate::Kind::Order);
+}
+
+void GateFinder::enter(NodeId node, bool is_direct) {
+  inside_.insert(node);
+  // Its inputs are of another loop, or need not all be live, so no edge could stand for them.
+  if (flow(node) == Flow::Boundary && !is_direct) return;
+  for (const ControlId edge : graph_.control_inputs(node)) {
+    const NodeId source = graph_.source(edge);
+    const Gate::Kind kind = lineage_.may_be_dead(source) ? Gate::Kind::Branch : Gate::Kind::Order;
+    if (!placed_.contains(source)) add_gate(source, {}, is_direct ? Gate::Kind::Direct : kind);
+  }
+  if (flow(node) == Flow::Boundary) return;
+  for (const UseId use : graph_.operands(node)) {
+    if (graph_.value(use)) pending_.push_back(graph_.value(use));
+  }
+}
+
+bool GateFinder::is_used_only_inside(NodeId node) const {
+  for (const ValueId value : graph_.outputs(node)) {
+    for (const UseId use : graph_.uses(value)) {
+      if (!inside_.contains(graph_.user(use))) return false;
+    }
+  }
+  return graph_.control_uses(node).empty();
+}
+
+void GateFinder::add_gate(NodeId node, ValueId value, Gate::Kind kind) {
+  gates_.push_back({node, value, kind});
+}
+
+void GateFinder::search_from(NodeId node, bool through_boundary) {
+  // Keeps the cost of an application apart from the size of the graph.
+  constexpr std::size_t kOldNodesSearched = 64;
+  constexpr std::size_t kWidestSearched = 64;
+  reached_.clear();
+  reached_values_.clear();
+  reached_.insert(node);
+  std::vector<NodeId> sources;
+  std::size_t budget = kOldNodesSearched + matched_.size();
+  for (std::size_t next = 0; next < reached_.size(); ++next) {
+    const NodeId user = reached_[next];
+    if (!application_.is_draft(user) && !(through_boundary && user == node)) {
+      const Flow kind = flow(user);
+      if (budget == 0 || kind == Flow::Boundary || kind == Flow::Fed) continue;
+      if (user != node && graph_.operands(user).size() > kWidestSearched) continue;
+      --budget;
+    }
+    for (const UseId use : graph_.operands(user)) {
+      if (!graph_.value(use)) continue;
+      reached_.insert(graph_.producer(graph_.value(use)));
+      reached_values_.push_back(graph_.value(use));
+    }
+    for (const ControlId edge : graph_.control_inputs(user)) reached_.insert(graph_.source(edge));
+    sources.clear();
+    append_ordered_before(user, sources);
+    for (const NodeId source : sources) reached_.insert(source);
+  }
+  std::ranges::sort(reached_values_);
+}
+
+void GateFinder::note_reached(ValueId value) {
+  reached_values_.insert(std::ranges::upper_bound(reached_values_, value), value);
+}
+
+bool GateFinder::was_reached(const Gate& gate) const {
+  if (!gate.value) return reached_.contains(gate.node);
+  return std::ranges::binary_search(reached_values_, gate.value) ||
+         (flow(gate.node) == Flow::Choice && was_branch_reached(gate.value));
+}
+
+// Each value enters a branch through a choice of its own. Any of them tells that it is taken.
+bool GateFinder::was_branch_reached(ValueId branch) const {
+  const NodeId choice = graph_.producer(branch);
+  if (!graph_.control_inputs(choice).empty()) return false;
+  const auto is_awaited = [this](UseId use) {
+    const ValueId value = graph_.value(use);
+    return !value || !lineage_.matters(graph_.producer(value)) ||
+           std::ranges::binary_search(reached_values_, value);
+  };
+  const auto is_alike = [&](ValueId value) {
+    const NodeId other = graph_.producer(value);
+    return graph_.op(other) == graph_.op(choice) &&
+           graph_.position(value) == graph_.position(branch) &&
+           graph_.outputs(other).size() == graph_.outputs(choice).size() &&
+           selector_of(other) == selector_of(choice);
+  };
+  return std::ranges::all_of(graph_.operands(choice), is_awaited) &&
+         std::ranges::any_of(reached_values_, is_alike);
+}
+
+ValueId GateFinder::selector_of(NodeId choice) const {
+  const ValueId selector = graph_.operand(choice, graph_.operands(choice).size() - 1);
+  if (!selector) return selector;
+  const NodeId node = graph_.producer(selector);
+  const bool is_alias = graph_.op(node) == GraphInternals(graph_).dialect().identity_op() &&
+                        flow(node) == Flow::Plain && graph_.operand(node, 0) &&
+                        !is_reference(graph_, graph_.operand(node, 0));
+  return is_alias ? graph_.operand(node, 0) : selector;
+}
+
+void GateFinder::append_ordered_before(NodeId draft, std::vector<NodeId>& nodes) const {
+  const std::size_t first = nodes.size();
+  for (auto [edge, end] = ordered_.equal_range(draft); edge != end; ++edge) {
+    nodes.push_back(edge->second);
+  }
+  std::sort(nodes.begin() + first, nodes.end());
+}
+
+}  // namespace regraft

@@ -1,0 +1,89 @@
+// What a value waits for, and so what one that replaces it must wait for too.
+#pragma once
+
+#include <unordered_map>
+#include <vector>
+
+#include "engine/apply/application.h"
+#include "engine/graph/lineage.h"
+#include "engine/graph/node_set.h"
+
+namespace regraft {
+
+/// Past this, nodes that wait for the same ones share a barrier, or edges would be quadratic.
+inline constexpr std::size_t kMostDirectEdges = 8;
+
+/// A node that must have run, and be live, before a value is.
+struct Gate {
+  /// Ever fewer of a rule's new nodes have to wait for a gate of each kind.
+  enum class Kind : std::uint8_t {
+    /// A control input of the replaced node itself.
+    Direct,
+    /// It may be dead.
+    Branch,
+    /// It follows an effect or a control edge.
+    Order,
+    /// Its value may be fed, so only reading that will do.
+    Fed,
+  };
+
+  NodeId node;
+  /// Present where a control edge from the node would mean less than reading this output.
+  ValueId value;
+  Kind kind = Kind::Order;
+};
+
+/// Finds the gates of the values that an application replaces, and which of them a node has.
+class GateFinder {
+ public:
+  GateFinder(const Application& application, Lineage& lineage)
+      : application_(application), graph_(application.graph()), lineage_(lineage) {}
+
+  /// Reads the application as it now is.
+  void begin();
+  /// Whether the application's new values are, or read, an output of this old node.
+  bool is_read(NodeId node) const { return read_.contains(node); }
+
+  /// The gates that lie just outside what goes out of use with `value`. If it is absent, those of
+  /// the application's root.
+  const std::vector<Gate>& gates_of(ValueId value);
+
+  /// Looks for what `node` waits for. It may miss what is far away, and an edge more does no harm.
+  void search_from(NodeId node, bool through_boundary = false);
+  /// Adds to what was found that this output of that node is read.
+  void note_reached(ValueId value);
+  bool was_reached(const Gate& gate) const;
+  bool was_reached(NodeId node) const { return reached_.contains(node); }
+
+  /// The nodes that the edits make a draft wait for.
+  void append_ordered_before(NodeId draft, std::vector<NodeId>& nodes) const;
+  void note_order(NodeId source, NodeId draft) { ordered_.emplace(draft, source); }
+
+ private:
+  Flow flow(NodeId node) const { return GraphInternals(graph_).dialect().flow(graph_, node); }
+  void meet(ValueId value);
+  void enter(NodeId node, bool is_direct);
+  bool is_used_only_inside(NodeId node) const;
+  bool was_branch_reached(ValueId branch) const;
+  ValueId selector_of(NodeId choice) const;
+  void add_gate(NodeId node, ValueId value, Gate::Kind kind);
+
+  const Application& application_;
+  const Graph& graph_;
+  Lineage& lineage_;
+
+  NodeSet read_;
+  NodeSet matched_;
+  /// The sources of the rule's own `order` clauses: it has chosen which nodes wait for them.
+  NodeSet placed_;
+  std::unordered_multimap<NodeId, NodeId> ordered_;
+
+  NodeSet inside_;
+  std::vector<Gate> gates_;
+  std::vector<ValueId> pending_;
+
+  NodeSet reached_;
+  std::vector<ValueId> reached_values_;
+};
+
+}  // namespace regraft

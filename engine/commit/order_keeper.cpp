@@ -1,0 +1,61 @@
+#include "engine/commit/order_keeper.h"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+
+#include "engine/graph/graph_internals.h"
+#include "regraft/error.h"
+
+namespace regraft {
+
+void OrderKeeper::admit(NodeId source, NodeId target) {
+  constexpr std::size_t kFirstBudget = 32;
+  const NodeId holder = GraphInternals(graph_).ancestor_in(graph_.region(source), target);
+  if (!holder) {
+    throw Skip(
+        fmt::format("{} is out of the scope of {}", graph_.label(source), graph_.label(target)));
+  }
+  if (graph_.precedes(source, holder) || graph_.is_back_edge(source, holder)) return;
+  if (source == holder) refuse_cycle(source, holder);
+
+  for (std::size_t budget = kFirstBudget;; budget *= 2) {
+    if (search(Direction::Backward, source, holder, budget)) return move_found(holder);
+    if (search(Direction::Forward, holder, source, budget)) return move_found(editor_.next(source));
+  }
+}
+
+bool OrderKeeper::search(Direction direction, NodeId start, NodeId goal, std::size_t budget) {
+  const GraphInternals internals(graph_);
+  const bool backward = direction == Direction::Backward;
+  found_.clear();
+  found_.insert(start);
+  for (std::size_t next = 0; next < found_.size(); ++next) {
+    if (next > budget) return false;
+    scratch_.clear();
+    if (backward) {
+      internals.append_predecessors(found_[next], scratch_);
+    } else {
+      internals.append_successors(found_[next], scratch_);
+    }
+    for (const NodeId neighbour : scratch_) {
+      if (neighbour == goal) refuse_cycle(goal, start);
+      if (graph_.precedes(goal, neighbour) == backward) found_.insert(neighbour);
+    }
+  }
+  return true;
+}
+
+void OrderKeeper::move_found(NodeId before) {
+  scratch_.assign(found_.begin(), found_.end());
+  std::ranges::sort(scratch_, [this](NodeId a, NodeId b) { return graph_.precedes(a, b); });
+  for (const NodeId node : scratch_) journal_.move(node, before);
+}
+
+void OrderKeeper::refuse_cycle(NodeId a, NodeId b) const {
+  // A node of the file is one that the user can look up.
+  const NodeId named = GraphInternals(graph_).is_new(a) ? b : a;
+  throw Skip(fmt::format("would close a cycle through {}", graph_.label(named)));
+}
+
+}  // namespace regraft

@@ -1,0 +1,93 @@
+#include "regraft/graph.h"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+
+#include "engine/graph/graph_tables.h"
+
+namespace regraft {
+
+Graph::Graph(std::unique_ptr<Dialect> dialect, std::shared_ptr<const OpTable> ops)
+    : tables_(std::make_unique<Tables>()) {
+  tables_->dialect = std::move(dialect);
+  tables_->ops = ops ? std::move(ops) : std::make_shared<const OpTable>();
+}
+
+Graph::~Graph() = default;
+
+std::string_view Graph::dialect_name() const { return tables_->dialect->name(); }
+
+std::vector<RegionId> Graph::regions() const {
+  const auto depth = [this](RegionId nested) {
+    std::size_t owners = 0;
+    for (; owner(nested); nested = region(owner(nested))) ++owners;
+    return owners;
+  };
+  std::vector<RegionId> live;
+  for (const RegionId id : IdRange<RegionId>(0, regions_.size())) {
+    if (at(id).live) live.push_back(id);
+  }
+  std::ranges::stable_sort(live, {}, depth);
+  return live;
+}
+
+RegionId Graph::find_function(std::string_view name) const {
+  const auto found = tables_->functions.find(name);
+  return found == tables_->functions.end() ? RegionId() : found->second;
+}
+
+std::vector<Call> Graph::callers(RegionId region) const {
+  std::vector<Call> found;
+  const auto nodes = tables_->callers.find(region);
+  if (nodes == tables_->callers.end()) return found;
+  for (const NodeId node : nodes->second) {
+    if (!is_live(node)) continue;
+    for (const Call& call : calls(node)) {
+      if (call.region == region) found.push_back(call);
+    }
+  }
+  return found;
+}
+
+std::span<const Call> Graph::calls(NodeId node) const {
+  if (!has(node, detail::kHasCalls)) return {};
+  return tables_->calls.at(node);
+}
+
+std::string Graph::label(NodeId node) const {
+  if (!name(node).empty()) return std::string(name(node));
+  if (is_result(node)) return "the outputs";
+  if (output(node) && !name(output(node)).empty()) return std::string(name(output(node)));
+  return fmt::format("{}#{}", op(node).str(), node.index());
+}
+
+std::string Graph::label(ValueId value) const {
+  if (!name(value).empty()) return std::string(name(value));
+  if (position(value) == 0) return label(producer(value));
+  return fmt::format("{}:{}", label(producer(value)), position(value));
+}
+
+const Attributes& Graph::attributes(NodeId node) const {
+  if (!at(node).attributes) {
+    at(node).attributes = tables_->add(tables_->dialect->decode_attributes(*this, node));
+  }
+  return tables_->attributes[at(node).attributes.index()];
+}
+
+Datum Graph::attribute(NodeId node, Symbol name) const {
+  if (const Datum* const present = find(attributes(node), name)) return *present;
+  const OpInfo* const info = GraphInternals(*this).op_info(op(node));
+  const AttributeInfo* const declared = info ? info->find_attribute(name) : nullptr;
+  return declared ? declared->default_value : Datum();
+}
+
+std::optional<Tensor> Graph::constant(ValueId value) const {
+  return tables_->dialect->constant(*this, value);
+}
+
+bool Graph::is_back_edge(NodeId from, NodeId to) const {
+  return tables_->dialect->is_back_edge(op(from), op(to));
+}
+
+}  // namespace regraft

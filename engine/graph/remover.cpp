@@ -1,0 +1,61 @@
+#include "engine/graph/remover.h"
+
+#include "engine/graph/graph_internals.h"
+
+namespace regraft {
+
+bool Remover::is_unused(NodeId node) const {
+  for (const ValueId value : graph_.outputs(node)) {
+    if (!graph_.uses(value).empty()) return false;
+  }
+  return graph_.control_uses(node).empty();
+}
+
+bool Remover::is_dead(NodeId node) const {
+  return !graph_.is_parameter(node) && !graph_.is_result(node) && is_unused(node) &&
+         !graph_.has_side_effects(node);
+}
+
+void Remover::remove(NodeId node) {
+  if (!graph_.is_live(node)) return;
+  disconnect(node);
+  editor_.unlink(node);
+  editor_.mark_changed(graph_.region(node));
+  if (graph_.calls(node).empty()) return;
+  nested_.clear();
+  GraphInternals(graph_).append_nested_nodes(node, nested_);
+  for (const NodeId inner : nested_) {
+    if (graph_.is_live(inner)) disconnect(inner);
+    editor_.set_live(graph_.region(inner), false);
+  }
+}
+
+// The operands stay readable, for traces and for writers that look at a new node's origin.
+void Remover::disconnect(NodeId node) {
+  editor_.set_live(node, false);
+  for (const UseId use : graph_.operands(node)) {
+    if (!graph_.value(use)) continue;
+    editor_.unlink(use);
+    release(graph_.producer(graph_.value(use)));
+  }
+  while (const ControlId edge = graph_.control_inputs(node).front()) {
+    editor_.unlink_source(edge);
+    editor_.unlink_target(edge);
+    release(graph_.source(edge));
+  }
+}
+
+void Remover::collect(std::vector<NodeId>& survivors) {
+  while (!released_.empty()) {
+    const NodeId node = released_.back();
+    released_.pop_back();
+    if (!graph_.is_live(node)) continue;
+    if (is_dead(node)) {
+      remove(node);
+    } else {
+      survivors.push_back(node);
+    }
+  }
+}
+
+}  // namespace regraft

@@ -1,0 +1,72 @@
+// Works out types on demand, operands first, without recursing on the depth of the graph.
+
+#include <boost/container/small_vector.hpp>
+
+#include "engine/graph/graph_tables.h"
+
+namespace regraft {
+
+std::vector<Type> GraphInternals::infer_types(NodeId node) const {
+  static const Symbol kResult("result");
+  const Datum stated = graph_.fact(node, kResult);
+  if (stated.is_none() || stated.is_unknown()) return dialect().infer_types(graph_, node);
+  if (!stated.is(Datum::Kind::List)) return {stated.as_type()};
+  std::vector<Type> types;
+  for (const Datum& type : stated.as_list()) types.push_back(type.as_type());
+  return types;
+}
+
+Type Graph::resolve_type(ValueId value) const {
+  using detail::TypeState;
+  const GraphInternals internals(*this);
+
+  const auto needs_inference = [this](ValueId id) {
+    if (at(id).type_state != TypeState::Pending) return false;
+    const std::optional<Type> declared = tables_->dialect->declared_type(*this, id);
+    if (!declared) return true;
+    at(id).type = *declared;
+    at(id).type_state = TypeState::Declared;
+    return false;
+  };
+
+  struct Task {
+    ValueId value;
+    bool operands_known = false;
+  };
+  boost::container::small_vector<Task, 8> tasks{{value}};
+  std::vector<ValueId> captures;
+  while (!tasks.empty()) {
+    const Task task = tasks.back();
+    tasks.pop_back();
+    const NodeId node = producer(task.value);
+
+    if (task.operands_known) {
+      const std::vector<Type> types = internals.infer_types(node);
+      for (std::size_t i = 0; i < types.size() && i < outputs(node).size(); ++i) {
+        const detail::ValueRecord& record = at(outputs(node)[i]);
+        if (record.type_state == TypeState::Inferred) record.type = types[i];
+      }
+    } else if (needs_inference(task.value)) {
+      // Unknown for now, which is what a loop's back edge will see.
+      for (const ValueId id : outputs(node)) {
+        if (id != task.value && !needs_inference(id)) continue;
+        at(id).type = Type();
+        at(id).type_state = TypeState::Inferred;
+      }
+      tasks.push_back({task.value, true});
+      const auto require = [&](ValueId input) {
+        if (input && at(input).type_state == TypeState::Pending &&
+            !is_back_edge(producer(input), node)) {
+          tasks.push_back({input});
+        }
+      };
+      for (const UseId use : operands(node)) require(this->value(use));
+      captures.clear();
+      internals.append_captures(node, captures);
+      for (const ValueId capture : captures) require(capture);
+    }
+  }
+  return at(value).type;
+}
+
+}  // namespace regraft

@@ -1,0 +1,92 @@
+#include "formats/onnx/write/veil.h"
+
+#include <initializer_list>
+#include <utility>
+
+#include "engine/graph/graph_internals.h"
+#include "formats/onnx/proto/attributes.h"
+#include "ops/onnx/inference/inference.h"
+
+namespace regraft::onnx {
+namespace {
+
+Message attribute(std::string_view name, std::string_view kind) {
+  Message message;
+  message.add_string(AttributeField::Name, name);
+  message.add_integer(AttributeField::Kind, AttributeKind::named(kind)->number);
+  return message;
+}
+
+}  // namespace
+
+UseId Veils::operand_to_hide(NodeId node) {
+  static const Symbol refused_on_load("refused_on_load");
+  static const Symbol compress("Compress");
+  static const Symbol range("Range");
+  const GraphInternals internals(graph());
+  // Elsewhere the node is sure to run, and the fault is best reported at once. But Range does run
+  // on vectors of one element, which inference rejects only when they have become constants.
+  const bool may_be_harmless = graph().owner(graph().region(node)) ||
+                               (graph().op(node) == range && internals.is_rewired(node));
+  if (!may_be_harmless || internals.op_info(compress) == nullptr) return {};
+  if (const Datum refused = graph().fact(node, refused_on_load); refused.is(Datum::Kind::Int)) {
+    return graph().operands(node)[refused.as_int()];
+  }
+  cover(outermost_region(graph(), graph().region(node)));
+  const ValueId operand = graph().operand(node, 0);
+  const bool is_needed = invalid_.contains(node) && operand && of(operand).is_tensor();
+  return is_needed ? graph().operands(node)[0] : UseId();
+}
+
+void Veils::cover(RegionId region) {
+  if (!covered_.insert(region).second) return;
+  types_.resize(graph().value_limit());
+  walk(region, held_parameters(region));
+}
+
+std::optional<Inferred> Veils::infer(NodeId node) {
+  Inferred inferred = infer_node(*this, node);
+  if (inferred.is_invalid) invalid_.insert(node);
+  // onnxruntime infers all of its own ops, and most of them keep their first operand's shape.
+  const ValueId operand = graph().operand(node, 0);
+  if (!inferred.is_invalid && operand && !inferred.types.empty() && !inferred.types[0].has_rank() &&
+      OpName::of(graph().op(node)).domain == kContribDomain) {
+    inferred.types[0] = of(operand);
+  }
+  return inferred;
+}
+
+// Selecting no element gives an empty vector, and expanding to an empty shape changes nothing.
+// Inference cannot tell that vector's length, and so not the result's rank.
+std::string_view add_veil(Message& into, std::uint32_t tag, ValueId value, Type type, Names& names,
+                          TensorWriter& tensors) {
+  const auto add = [&](std::string_view op, std::initializer_list<std::string_view> inputs,
+                       Message setting = {}) {
+    const std::string_view output = names.fresh(op);
+    Message node;
+    for (const std::string_view input : inputs) node.add_string(NodeField::Input, input);
+    node.add_string(NodeField::Output, output);
+    node.add_string(NodeField::OpType, op);
+    if (setting.size() != 0) node.add_message(NodeField::Attribute, std::move(setting));
+    into.add_message(tag, std::move(node));
+    return output;
+  };
+  Message no_element = attribute(kValueAttribute.str(), "tensor");
+  no_element.add_message(AttributeField::Tensor,
+                         tensors.encode(Tensor::from_ints(DType::Bool, {0}, {}), {}));
+  Message to_i64 = attribute("to", "int");
+  to_i64.add_integer(AttributeField::Int, encode_dtype(DType::I64));
+
+  const std::string_view none = add(kConstantOp.str(), {}, std::move(no_element));
+  // Compress takes no scalar.
+  std::string_view source = names.of(value);
+  if (type.dims().empty()) {
+    Message all_axes = attribute("axis", "int");
+    all_axes.add_integer(AttributeField::Int, 0);
+    source = add("Flatten", {source}, std::move(all_axes));
+  }
+  const std::string_view empty = add("Compress", {source, none});
+  return add("Expand", {names.of(value), add("Cast", {empty}, std::move(to_i64))});
+}
+
+}  // namespace regraft::onnx

@@ -1,0 +1,42 @@
+// onnxruntime refuses to load a model if its inference rejects any node, even one in a body that
+// never runs. Simpler nodes around such a body can show it shapes that it could not tell before.
+#pragma once
+
+#include <optional>
+#include <string_view>
+#include <unordered_set>
+#include <vector>
+
+#include "formats/onnx/write/names.h"
+#include "formats/onnx/write/tensor_writer.h"
+#include "ops/onnx/inference/typing.h"
+
+namespace regraft::onnx {
+
+/// Finds the operands that have to be hidden from a runtime's inference. A needless veil
+/// changes no result, so this errs on the side of what the runtime may know.
+class Veils final : private Walk {
+ public:
+  explicit Veils(const Graph& graph) : Walk(graph) {}
+
+  /// Absent if none of the node's operands needs a veil.
+  UseId operand_to_hide(NodeId node);
+
+ private:
+  void cover(RegionId region);
+  Type of(ValueId value) const override { return types_[value.index()]; }
+  void record(ValueId value, Type type) override { types_[value.index()] = type; }
+  std::optional<Inferred> infer(NodeId node) override;
+
+  std::unordered_set<RegionId> covered_;
+  /// By value.
+  std::vector<Type> types_;
+  std::unordered_set<NodeId> invalid_;
+};
+
+/// Adds nodes, as field `tag`, that give `value` again in a shape that no inference can tell, and
+/// returns the name of their result.
+std::string_view add_veil(Message& into, std::uint32_t tag, ValueId value, Type type, Names& names,
+                          TensorWriter& tensors);
+
+}  // namespace regraft::onnx

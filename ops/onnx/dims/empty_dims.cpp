@@ -1,0 +1,67 @@
+#include "ops/onnx/dims/empty_dims.h"
+
+#include <algorithm>
+#include <optional>
+#include <string_view>
+#include <vector>
+
+#include "formats/onnx/dialect.h"
+#include "ops/onnx/inference/inference.h"
+
+namespace regraft::onnx {
+namespace {
+
+/// Each dim that is asked about costs a walk of the whole graph.
+constexpr std::size_t kMaxProbedDims = 8;
+
+/// Walks the main graph with one dim set to 0, until sizes clash.
+class Probe final : public Walk {
+ public:
+  explicit Probe(const Graph& graph) : Walk(graph), types_(graph.value_limit()) {}
+
+  bool finds_no_clash(Symbol name) {
+    std::vector<Type> inputs = held_parameters(graph().main_region());
+    for (Type& type : inputs) {
+      if (!type.has_rank()) continue;
+      std::vector<Dim> dims(type.dims().begin(), type.dims().end());
+      std::ranges::replace(dims, Dim::named(name), Dim(0));
+      type = Type::tensor(type.dtype(), dims);
+    }
+    return walk(graph().main_region(), inputs);
+  }
+
+  Type of(ValueId value) const override { return types_[value.index()]; }
+
+ private:
+  void record(ValueId value, Type type) override { types_[value.index()] = type; }
+
+  std::optional<Inferred> infer(NodeId node) override {
+    // Runtimes are more lenient with empty operands of some other ops, such as Concat.
+    static constexpr std::string_view kStrictOps[] = {"Add", "Div", "MatMul",
+                                                      "Mul", "Sub", "Where"};
+    Inferred inferred = infer_node(*this, node);
+    const bool clashes = inferred.is_invalid && graph().region(node) == graph().main_region() &&
+                         std::ranges::count(kStrictOps, graph().op(node).str()) != 0;
+    if (clashes) return std::nullopt;
+    return inferred;
+  }
+
+  std::vector<Type> types_;
+};
+
+}  // namespace
+
+bool can_be_empty(const Graph& graph, Symbol name) {
+  const Model& model = OnnxDialect::model_of(graph);
+  if (!model.input_dims.contains(name)) return true;
+  auto& verdicts = model.can_be_empty;
+  if (const auto found = verdicts.find(name); found != verdicts.end()) return found->second;
+  if (verdicts.size() == kMaxProbedDims) return true;
+  // The walk may ask again.
+  verdicts[name] = true;
+  const bool verdict = Probe(graph).finds_no_clash(name);
+  verdicts[name] = verdict;
+  return verdict;
+}
+
+}  // namespace regraft::onnx
