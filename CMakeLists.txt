@@ -6,6 +6,7 @@ project(
   LANGUAGES CXX)
 
 option(REGRAFT_BUILD_TESTS "Build the tests and the examples" ${PROJECT_IS_TOP_LEVEL})
+option(REGRAFT_UNITY "Compile each folder as one unit, which is quickest from scratch" OFF)
 option(REGRAFT_BUILD_FUZZERS "Build the fuzzers, which needs the sanitize preset's flags" OFF)
 
 if(PROJECT_IS_TOP_LEVEL AND NOT CMAKE_BUILD_TYPE)
@@ -33,9 +34,11 @@ set_target_properties(regraft PROPERTIES SOVERSION ${PROJECT_VERSION_MAJOR}.${PR
 
 add_subdirectory(engine)
 add_subdirectory(dsl)
+add_subdirectory(ops)
 add_subdirectory(builtin)
 add_subdirectory(formats)
 add_subdirectory(api)
+add_subdirectory(tools)
 add_subdirectory(cli)
 add_executable(regraft::cli ALIAS regraft_cli)
 

@@ -1,7 +1,15 @@
-regraft_component(api nlohmann_json::nlohmann_json ${CMAKE_DL_LIBS})
-target_compile_definitions(regraft_api PRIVATE BOOST_DLL_USE_STD_FS)
-set_source_files_properties(library.cpp PROPERTIES COMPILE_DEFINITIONS
-                                                   REGRAFT_VERSION="${PROJECT_VERSION}")
+regraft_component(
+  api
+  LIBRARIES ${CMAKE_DL_LIBS}
+  SOURCES
+    known_formats.cpp
+    library.cpp
+    model.cpp
+    plain_data.cpp
+    plugins.cpp
+    rules.cpp)
+target_compile_definitions(regraft_api PRIVATE BOOST_DLL_USE_STD_FS
+                                               REGRAFT_VERSION="${PROJECT_VERSION}")
 
 # The assembler reads the files of rules/ itself, so a change to one rebuilds in an instant.
 set(folder ${PROJECT_SOURCE_DIR}/rules)

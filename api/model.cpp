@@ -3,12 +3,12 @@
 #include <algorithm>
 
 #include "api/access.h"
+#include "api/internal.h"
 #include "api/known_formats.h"
 #include "api/library.h"
 #include "api/plain_data.h"
 #include "engine/run/runner.h"
 #include "formats/io/mapping.h"
-#include "tools/tools.h"
 
 namespace regraft {
 namespace {

@@ -3,9 +3,9 @@
 #include <algorithm>
 
 #include "api/access.h"
+#include "api/internal.h"
 #include "api/known_formats.h"
 #include "api/library.h"
-#include "tools/tools.h"
 
 namespace regraft {
 namespace api {

@@ -41,7 +41,7 @@ class ProgressLine {
     if (Clock::now() < due_) return;
     due_ = Clock::now() + 100ms;
     is_shown_ = true;
-    fmt::print(stderr, "\rrewriting: {}", api::counted(applications, "application"));
+    fmt::print(stderr, "\rrewriting: {}", tools::counted(applications, "application"));
   }
 
  private:
@@ -63,8 +63,9 @@ Report rewrite(Model& model, const Rules& rules, bool trace) {
 void print_summary(const Report& report, bool dry_run) {
   std::string text;
   for (const std::string& warning : report.warnings) text += fmt::format("warning: {}\n", warning);
-  text += fmt::format("{} -> {}{}\n", report.nodes_before, api::counted(report.nodes_after, "node"),
-                      dry_run ? " (dry run: nothing written)" : "");
+  text +=
+      fmt::format("{} -> {}{}\n", report.nodes_before, tools::counted(report.nodes_after, "node"),
+                  dry_run ? " (dry run: nothing written)" : "");
 
   std::vector<Report::Count> counts = report.rules;
   std::erase_if(counts, [](const auto& count) { return count.applied + count.skipped == 0; });
@@ -84,7 +85,7 @@ bool is_standard_output(std::string_view path) { return path == "-" || path == "
 
 /// The report must not take the place of anything that the command reads, nor of its output.
 void check_report(const Arguments& arguments, const Model& model, const Rules& rules) {
-  api::refuse_overwrite(arguments.report, model, &rules);
+  tools::refuse_overwrite(arguments.report, model, &rules);
   std::error_code ignored;
   // The shell may have opened either file as standard output.
   const auto file = [](const std::string& path) { return path == "-" ? "/dev/stdout" : path; };
@@ -104,13 +105,14 @@ Status apply(const Arguments& arguments) {
   if (arguments.output.empty() && !arguments.dry_run) {
     throw Error("apply needs -o OUTPUT, or --dry-run");
   }
-  const api::Route route = api::route(arguments.input, arguments.output, arguments.model.format);
+  const tools::Route route =
+      tools::route(arguments.input, arguments.output, arguments.model.format);
   const Rules rules = api::load_rules(arguments.rules, arguments.settings, route.dialect);
-  std::optional<api::TextFile> report_file;
+  std::optional<tools::TextFile> report_file;
   if (!arguments.report.empty()) report_file.emplace(arguments.report);
 
   Stopwatch stopwatch;
-  api::Seconds seconds;
+  tools::Seconds seconds;
   Model& model = read_model(arguments.input, {route.input_format, arguments.model.keep});
   if (report_file) check_report(arguments, model, rules);
   seconds.read = stopwatch.lap();
@@ -122,7 +124,7 @@ Status apply(const Arguments& arguments) {
   }
   seconds.write = stopwatch.lap();
 
-  if (report_file) report_file->commit(api::to_json(report, seconds) + '\n');
+  if (report_file) report_file->commit(tools::to_json(report, seconds) + '\n');
   print_summary(report, arguments.dry_run);
   return kSuccess;
 }

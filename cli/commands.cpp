@@ -14,14 +14,14 @@ std::deque<Model>& models_read() {
   return models;
 }
 
-Status print(const api::Answer& answer) {
+Status print(const tools::Answer& answer) {
   verify_inputs();
   std::fwrite(answer.text.data(), 1, answer.text.size(), stdout);
   return answer.positive ? kSuccess : kNegative;
 }
 
 Rules rules_for_input(const Arguments& arguments) {
-  const api::Route route = api::route(arguments.input, {}, arguments.model.format);
+  const tools::Route route = tools::route(arguments.input, {}, arguments.model.format);
   return api::load_rules(arguments.rules, arguments.settings, route.dialect);
 }
 
@@ -37,16 +37,16 @@ void verify_inputs() {
 
 Status find(const Arguments& arguments) {
   Model& model = read_model(arguments.input, arguments.model);
-  if (!arguments.json) return print(api::list_matches(model, arguments.pattern, arguments.where));
+  if (!arguments.json) return print(tools::list_matches(model, arguments.pattern, arguments.where));
   const std::vector<Match> matches = model.find(arguments.pattern, arguments.where);
-  return print({api::to_json(matches) + '\n', !matches.empty()});
+  return print({tools::to_json(matches) + '\n', !matches.empty()});
 }
 
 Status explain(const Arguments& arguments) {
   if (arguments.rules.empty()) throw Error("explain needs rules: give -r RULES or -e TEXT");
   const Rules rules = rules_for_input(arguments);
   Model& model = read_model(arguments.input, arguments.model);
-  return print(api::explain(model, rules, arguments.rule, arguments.focus.node));
+  return print(tools::explain(model, rules, arguments.rule, arguments.focus.node));
 }
 
 Status check(const Arguments& arguments) {
@@ -58,8 +58,8 @@ Status check(const Arguments& arguments) {
     if (findings.errors.empty() && findings.warnings.empty()) {
       fmt::print("{}: ok\n", rules);
     } else {
-      fmt::print("{}: {}, {}\n", rules, api::counted(findings.errors.size(), "error"),
-                 api::counted(findings.warnings.size(), "warning"));
+      fmt::print("{}: {}, {}\n", rules, tools::counted(findings.errors.size(), "error"),
+                 tools::counted(findings.warnings.size(), "warning"));
     }
     std::fflush(stdout);
     if (!findings.errors.empty()) status = kFailure;
@@ -71,13 +71,13 @@ Status test(const Arguments& arguments) {
   std::vector<std::string> rules = arguments.rule_sets;
   for (const api::RuleSource& source : arguments.rules) rules.push_back(source.text);
   if (rules.empty()) throw Error("test needs rules: give a file or a shipped name");
-  return print(api::run_tests(rules, {arguments.settings, arguments.model, arguments.emit}));
+  return print(tools::run_tests(rules, {arguments.settings, arguments.model, arguments.emit}));
 }
 
 Status show(const Arguments& arguments) {
   const Model& model = read_model(arguments.input, arguments.model);
-  if (arguments.output.empty()) return print({api::show(model, arguments.focus)});
-  api::draw(model, arguments.focus, arguments.output);
+  if (arguments.output.empty()) return print({tools::show(model, arguments.focus)});
+  tools::draw(model, arguments.focus, arguments.output);
   return kSuccess;
 }
 
@@ -87,7 +87,7 @@ Status diff(const Arguments& arguments) {
   }
   const Model& before = read_model(arguments.input, arguments.model);
   const Model& after = read_model(arguments.other_input, arguments.model);
-  api::Answer answer = api::diff(before, after, arguments.output);
+  tools::Answer answer = tools::diff(before, after, arguments.output);
   if (arguments.output == "-") answer.text.clear();
   return print(answer);
 }
@@ -95,12 +95,12 @@ Status diff(const Arguments& arguments) {
 Status analyze(const Arguments& arguments) {
   const Rules rules = rules_for_input(arguments);
   Model& model = read_model(arguments.input, arguments.model);
-  return print({api::analyze(model, arguments.analysis, rules) + '\n'});
+  return print({tools::analyze(model, arguments.analysis, rules) + '\n'});
 }
 
 Status list(const Arguments& arguments) {
-  return print({arguments.rule_sets.empty() ? api::list_library()
-                                            : api::list_rules(arguments.rule_sets.front())});
+  return print({arguments.rule_sets.empty() ? tools::list_library()
+                                            : tools::list_rules(arguments.rule_sets.front())});
 }
 
 }  // namespace regraft::cli

@@ -32,7 +32,7 @@ struct Arguments {
   bool json = false;
 
   std::string rule;
-  api::Focus focus;
+  tools::Focus focus;
   std::string emit;
   std::string analysis;
 };

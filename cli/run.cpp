@@ -176,7 +176,7 @@ void add_plugins(CLI::App& app, std::vector<std::string>& plugins) {
 
 /// An input that changes can cause any error, and is the one to report.
 Status run_command(const Command& command, const Arguments& arguments) {
-  return static_cast<Status>(api::run_guarded([&]() -> int {
+  return static_cast<Status>(tools::run_guarded([&]() -> int {
     try {
       return command.run(arguments);
     } catch (const std::exception&) {

@@ -13,13 +13,25 @@ target_compile_options(
             $<$<CXX_COMPILER_ID:GNU>:-Wshadow=local -Wno-restrict -Wno-maybe-uninitialized>)
 target_link_libraries(regraft_internal INTERFACE Boost::headers fmt::fmt)
 
-# regraft_component(NAME [LIBRARIES...]): compiles this folder's sources into the library.
+# regraft_sources(TARGET SOURCE...): with REGRAFT_UNITY, each folder is compiled as one unit.
+function(regraft_sources target)
+  target_sources(${target} PRIVATE ${ARGN})
+  set_target_properties(${target} PROPERTIES UNITY_BUILD ${REGRAFT_UNITY} UNITY_BUILD_MODE GROUP)
+  foreach(source IN LISTS ARGN)
+    cmake_path(GET source PARENT_PATH folder)
+    string(MAKE_C_IDENTIFIER "in_${folder}" group)
+    set_source_files_properties(${source} PROPERTIES UNITY_GROUP ${group})
+  endforeach()
+endfunction()
+
+# regraft_component(NAME [LIBRARIES ...] SOURCES ...): compiles the sources into the library.
 function(regraft_component name)
-  file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.cpp)
-  add_library(regraft_${name} OBJECT ${sources})
+  cmake_parse_arguments(PARSE_ARGV 1 component "" "" "LIBRARIES;SOURCES")
+  add_library(regraft_${name} OBJECT)
+  regraft_sources(regraft_${name} ${component_SOURCES})
   set_target_properties(regraft_${name} PROPERTIES POSITION_INDEPENDENT_CODE ON
                                                    VISIBILITY_INLINES_HIDDEN ON)
   target_compile_options(regraft_${name} PRIVATE -fno-semantic-interposition)
-  target_link_libraries(regraft_${name} PRIVATE regraft_internal ${ARGN})
+  target_link_libraries(regraft_${name} PRIVATE regraft_internal ${component_LIBRARIES})
   target_link_libraries(regraft PRIVATE $<BUILD_INTERFACE:regraft_${name}>)
 endfunction()

@@ -1,1 +1,33 @@
-regraft_component(dsl yaml-cpp)
+regraft_component(
+  dsl
+  LIBRARIES yaml-cpp
+  SOURCES
+    context.cpp
+    diagnostics.cpp
+    importer.cpp
+    loader.cpp
+    module.cpp
+    op_table_loader.cpp
+    syntax.cpp
+    check/builtin_calls.cpp
+    check/dropped_attributes.cpp
+    check/evident_kinds.cpp
+    check/fact_names.cpp
+    check/misuse.cpp
+    check/op_calls.cpp
+    check/shadowed_rules.cpp
+    lower/calls.cpp
+    lower/expressions.cpp
+    lower/literals.cpp
+    lower/ops.cpp
+    lower/params.cpp
+    lower/patterns.cpp
+    lower/rules.cpp
+    lower/strategies.cpp
+    lower/test_blocks.cpp
+    parse/comments.cpp
+    parse/grammar.cpp
+    parse/precedence.cpp
+    parse/tree_builder.cpp
+    yaml/document.cpp
+    yaml/reader.cpp)

@@ -1,19 +1,37 @@
 find_package(GTest REQUIRED)
 
-# Each folder of *_test.cpp files is one program: tests/formats/hlo gives formats_hlo_tests.
-file(GLOB_RECURSE all_sources CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} *_test.cpp)
-foreach(source IN LISTS all_sources)
-  cmake_path(GET source PARENT_PATH folder)
-  string(REPLACE "/" "_" target "${folder}_tests")
-  if(NOT TARGET ${target})
-    add_executable(${target})
-    target_link_libraries(${target} PRIVATE regraft regraft_internal GTest::gmock GTest::gtest_main)
-    # Tests spend their time in the library, and compile twice as fast unoptimised.
-    target_compile_options(${target} PRIVATE -O0)
-    add_test(NAME ${target} COMMAND ${target} WORKING_DIRECTORY ${PROJECT_SOURCE_DIR})
-  endif()
-  target_sources(${target} PRIVATE ${source})
-endforeach()
+# regraft_tests(NAME SOURCE...): makes the program NAME_tests.
+function(regraft_tests name)
+  set(target ${name}_tests)
+  add_executable(${target} ${ARGN})
+  target_link_libraries(${target} PRIVATE regraft regraft_internal GTest::gmock GTest::gtest_main)
+  # Tests spend their time in the library, and compile twice as fast unoptimised.
+  target_compile_options(${target} PRIVATE -O0)
+  add_test(NAME ${target} COMMAND ${target} WORKING_DIRECTORY ${PROJECT_SOURCE_DIR})
+endfunction()
+
+regraft_tests(
+  api
+  api/embedding_test.cpp
+  api/regraft_test.cpp)
+regraft_tests(
+  dsl
+  dsl/loader_test.cpp)
+regraft_tests(
+  engine
+  engine/data/tensor_test.cpp
+  engine/graph/graph_test.cpp)
+regraft_tests(
+  formats
+  formats/hlo/text_test.cpp
+  formats/io/files_test.cpp
+  formats/onnx/damage_test.cpp
+  formats/protobuf/protobuf_test.cpp)
+regraft_tests(
+  properties
+  properties/application_test.cpp
+  properties/matcher_test.cpp
+  properties/round_trip_test.cpp)
 
 add_subdirectory(plugin)
 

@@ -6,16 +6,16 @@
 #include "formats/io/output.h"
 #include "tools/tools.h"
 
-namespace regraft::api {
+namespace regraft::tools {
 
 void refuse_overwrite(const std::filesystem::path& path, const Model& model, const Rules* rules) {
   if (path == "-") return;
-  ProtectedFiles files = files_needed(model);
-  if (const auto& input = Access::document(model).input) {
+  ProtectedFiles files = api::files_needed(model);
+  if (const auto& input = api::Access::document(model).input) {
     // The shell may have opened a file as standard input.
     files.add(input->path().empty() ? "/dev/stdin" : input->path(), "the input");
   }
-  if (rules != nullptr) protect_rule_files(Access::sets(*rules), files);
+  if (rules != nullptr) api::protect_rule_files(api::Access::sets(*rules), files);
   files.check(path);
 }
 
@@ -38,4 +38,4 @@ void TextFile::commit(std::string_view text) {
   output_->commit();
 }
 
-}  // namespace regraft::api
+}  // namespace regraft::tools

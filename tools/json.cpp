@@ -5,7 +5,7 @@
 
 #include "tools/tools.h"
 
-namespace regraft::api {
+namespace regraft::tools {
 namespace {
 
 using Json = nlohmann::ordered_json;
@@ -71,4 +71,4 @@ std::string to_json(const std::vector<Match>& matches) {
 
 std::string to_json(const Datum& datum) { return dump(convert(datum)); }
 
-}  // namespace regraft::api
+}  // namespace regraft::tools

@@ -8,7 +8,7 @@
 #include "regraft/characters.h"
 #include "tools/tools.h"
 
-namespace regraft::api {
+namespace regraft::tools {
 namespace {
 
 std::vector<std::string_view> lines_of(std::string_view text) {
@@ -78,4 +78,4 @@ std::string side_by_side(std::string_view left_title, std::string_view left,
   return text;
 }
 
-}  // namespace regraft::api
+}  // namespace regraft::tools

@@ -8,7 +8,7 @@
 #include <string_view>
 #include <utility>
 
-namespace regraft::api {
+namespace regraft::tools {
 
 template <class... Arguments>
 void append(std::string& text, fmt::format_string<Arguments...> format, Arguments&&... arguments) {
@@ -25,4 +25,4 @@ std::string indented(std::string_view text, std::string_view margin);
 std::string side_by_side(std::string_view left_title, std::string_view left,
                          std::string_view right_title, std::string_view right);
 
-}  // namespace regraft::api
+}  // namespace regraft::tools

@@ -1,4 +1,4 @@
-// What the command line needs beyond the public interface. It is not installed, and may change.
+// What the commands do. It is not installed, and may change.
 #pragma once
 
 #include <cstddef>
@@ -9,13 +9,13 @@
 #include <string_view>
 #include <vector>
 
-#include "regraft/regraft.h"
+#include "api/internal.h"
 
 namespace regraft {
 class Output;
 }
 
-namespace regraft::api {
+namespace regraft::tools {
 
 // Files.
 
@@ -32,20 +32,14 @@ struct Route {
 Route route(const std::filesystem::path& input, const std::filesystem::path& output,
             std::string_view format);
 
-/// As `Model::write`, but refuses to touch the file `report`, if that is not empty.
-void write(const Model& model, const std::filesystem::path& path, std::string_view format,
-           const std::filesystem::path& report);
-
 /// Throws `Error` if writing `path` would replace the model's file, its weights, one of the rules'
 /// files or a plugin.
 void refuse_overwrite(const std::filesystem::path& path, const Model& model,
                       const Rules* rules = nullptr);
 
 /// Runs a command, within which a mapped file that is cut off gives zeros and not SIGBUS. So what
-/// the tools below make of a model counts only after `verify_input`.
+/// the tools below make of a model counts only after `api::verify_input`.
 int run_guarded(const std::function<int()>& command);
-/// Throws `Error` if a mapped file of the model has changed.
-void verify_input(const Model& model);
 
 /// A file that is opened early, so that trouble shows before any work, and appears when complete.
 class TextFile {
@@ -60,24 +54,6 @@ class TextFile {
 };
 
 // Rules.
-
-struct RuleSource {
-  /// A path or a shipped name; or the clauses of one rule.
-  std::string text;
-  bool is_clauses = false;
-};
-
-/// Rule sets to run in order on a graph of that dialect. Each setting must be a param of one.
-Rules load_rules(const std::vector<RuleSource>& sources, const Settings& settings,
-                 std::string_view dialect);
-
-struct Findings {
-  std::vector<std::string> errors;
-  std::vector<std::string> warnings;
-};
-
-/// `format`, if given, is that of the graphs for which rules of dialect `any` are checked.
-Findings check(const std::string& rules, std::string_view format);
 
 /// The shipped rule sets and the builtins.
 std::string list_library();
@@ -137,4 +113,4 @@ std::string to_json(const Datum& datum);
 /// "1 node", "2 nodes"; "1 miss", "2 misses".
 std::string counted(std::size_t count, std::string_view noun);
 
-}  // namespace regraft::api
+}  // namespace regraft::tools

@@ -4,7 +4,6 @@
 #include <algorithm>
 
 #include "builtin/buffers/buffer_symbols.h"
-#include "engine/graph/graph_internals.h"
 #include "regraft/limits.h"
 
 namespace regraft::builtin {
@@ -30,7 +29,7 @@ class ClassLister {
       path_sizes[copy.index()] = path_.size();
       const RegionId region = tree_[copy].region;
       for (const NodeId node : graph_.nodes(region)) add_node(copy, node, graph_.label(node));
-      if (!GraphInternals(graph_).has_implicit_outputs(region)) {
+      if (!graph_.has_implicit_outputs(region)) {
         add_node(copy, graph_.result(region), "return");
       }
     }

@@ -3,8 +3,6 @@
 #include "builtin/cleanup/cleanup.h"
 #include "builtin/cleanup/node_key.h"
 #include "builtin/cleanup/node_table.h"
-#include "engine/graph/dialect.h"
-#include "engine/graph/graph_internals.h"
 #include "regraft/buffers.h"
 #include "regraft/hash.h"
 #include "regraft/limits.h"
@@ -39,12 +37,11 @@ bool is_needed_by_name(const Graph& graph, NodeId node) {
   for (const ControlId edge : graph.control_uses(node)) {
     if (graph.is_result(graph.target(edge))) return true;
   }
-  const GraphInternals internals(graph);
   // An identity is what stands in for a renamed output, and it can stand in for only one. In
   // place of a constant it would be work added, not saved.
   const bool has_stand_in =
-      !graph.operands(node).empty() && graph.op(node) != internals.dialect().identity_op() &&
-      (graph.outputs(node).size() == 1 || !internals.has_implicit_outputs(graph.region(node)));
+      !graph.operands(node).empty() && graph.op(node) != graph.identity_op() &&
+      (graph.outputs(node).size() == 1 || !graph.has_implicit_outputs(graph.region(node)));
   return !has_stand_in && std::ranges::any_of(graph.outputs(node), [&](ValueId value) {
     return std::ranges::any_of(graph.uses(value),
                                [&](UseId use) { return graph.is_result(graph.user(use)); });
@@ -73,7 +70,7 @@ class Merger {
  private:
   /// Whether its outputs can be other than its key says: fed, or written in place.
   bool is_mutable(NodeId node) const {
-    return GraphInternals(graph_).dialect().flow(graph_, node) == Flow::Fed ||
+    return graph_.flow(node) == Flow::Fed ||
            std::ranges::any_of(graph_.outputs(node),
                                [this](ValueId value) { return overwritten_.contains(value); });
   }
@@ -95,7 +92,7 @@ class Merger {
       hash = mix(hash, key.hash(depth));
       NodeId& earlier = seen_[hash];
       // The node of a graph that is not around this one has had its turn, and gives up its place.
-      if (!earlier || !GraphInternals(graph_).ancestor_in(graph_.region(earlier), node)) {
+      if (!earlier || !graph_.ancestor_in(graph_.region(earlier), node)) {
         earlier = node;
         return {};
       }
@@ -122,7 +119,7 @@ class Merger {
 }  // namespace
 
 void eliminate_common_subexpressions(Pass& pass) {
-  if (GraphInternals(pass.graph()).dialect().buffers() == Buffers::Assigned) {
+  if (pass.graph().buffers() == Buffers::Assigned) {
     pass.warn("cse leaves a scheduled module as it is, since its instructions may work in place");
     return;
   }

@@ -3,10 +3,8 @@
 #include <algorithm>
 #include <cmath>
 
-#include "engine/graph/dialect.h"
-#include "engine/graph/graph_internals.h"
-#include "engine/graph/op_table.h"
 #include "regraft/hash.h"
+#include "regraft/op_info.h"
 #include "regraft/operators.h"
 
 namespace regraft::builtin {
@@ -35,7 +33,7 @@ NodeKey::NodeKey(const Graph& graph, NodeId node) : graph_(graph), node_(node) {
   while (!operands_.empty() && !operands_.back()) operands_.pop_back();
   // With more operands, another order would round differently.
   if (operands_.size() == 2 && operands_[1] < operands_[0]) {
-    const OpInfo* const info = GraphInternals(graph).op_info(graph.op(node));
+    const OpInfo* const info = graph.op_info(graph.op(node));
     if (info != nullptr && info->commutative) std::swap(operands_[0], operands_[1]);
   }
   for (const ControlId edge : graph.control_inputs(node)) {
@@ -69,13 +67,12 @@ std::size_t NodeKey::hash(int depth) const {
 
 Attributes NodeKey::telling_attributes() const {
   if (graph_.is_hidden(node_)) return {};
-  const OpInfo* const info = GraphInternals(graph_).op_info(graph_.op(node_));
-  const Dialect& dialect = GraphInternals(graph_).dialect();
+  const OpInfo* const info = graph_.op_info(graph_.op(node_));
   Attributes attributes = graph_.attributes(node_);
   std::erase_if(attributes, [&](const Attribute& attribute) {
     const AttributeInfo* const declared =
         info != nullptr ? info->find_attribute(attribute.name) : nullptr;
-    if (declared == nullptr) return dialect.is_bookkeeping(attribute.name);
+    if (declared == nullptr) return graph_.is_bookkeeping(attribute.name);
     // A constant's own attributes are only one way to spell its tensor.
     return constant_ || is_default(graph_, attribute.value, declared->default_value);
   });
@@ -86,10 +83,9 @@ Attributes NodeKey::telling_attributes() const {
 // An inferred type follows from the rest of the key, but a stated one can be all that tells two
 // conversions or broadcasts apart.
 bool NodeKey::has_types_of(const NodeKey& other) const {
-  const GraphInternals internals(graph_);
   return std::ranges::equal(
       graph_.outputs(node_), graph_.outputs(other.node_), [&](ValueId a, ValueId b) {
-        return (!internals.has_declared_type(a) && !internals.has_declared_type(b)) ||
+        return (!graph_.has_declared_type(a) && !graph_.has_declared_type(b)) ||
                !provably_different(graph_.type(a), graph_.type(b));
       });
 }

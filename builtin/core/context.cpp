@@ -4,8 +4,6 @@
 #include <algorithm>
 
 #include "builtin/core/core.h"
-#include "engine/graph/dialect.h"
-#include "engine/graph/graph_internals.h"
 
 namespace regraft::builtin {
 namespace {
@@ -36,13 +34,12 @@ Datum exclusive(Context& context) {
 }
 
 Datum opset(const Graph& graph, const std::optional<std::string>& domain) {
-  const bool is_default = !domain || domain->empty();
-  return GraphInternals(graph).dialect().version(is_default ? Symbol() : Symbol(*domain + "::"));
+  return graph.opset(domain.value_or(""));
 }
 
 Datum module_attribute(const Graph& graph, const std::string& key,
                        const std::optional<Datum>& fallback) {
-  const Datum value = GraphInternals(graph).dialect().module_attribute(key);
+  const Datum value = graph.module_attribute(key);
   return value.is_none() ? fallback.value_or(Datum()) : value;
 }
 

@@ -3,7 +3,6 @@
 #include <unordered_set>
 
 #include "builtin/core/core.h"
-#include "engine/graph/graph_internals.h"
 
 namespace regraft::builtin {
 namespace {
@@ -62,9 +61,7 @@ Datum input_edges(const Graph& graph, NodeId node) { return Datum::list_of(graph
 Datum outputs(const Graph& graph, NodeId node) { return Datum::list_of(graph.outputs(node)); }
 
 /// Outputs that were only guessed are no edges of the user's graph.
-bool is_stated(const Graph& graph, NodeId user) {
-  return !GraphInternals(graph).is_implicit_result(user);
-}
+bool is_stated(const Graph& graph, NodeId user) { return !graph.is_implicit_result(user); }
 
 Datum uses(const Graph& graph, ValueId value) {
   List edges;

@@ -4,8 +4,6 @@
 
 #include "builtin/onnx/passes.h"
 #include "builtin/onnx/zero_sign.h"
-#include "engine/graph/dialect.h"
-#include "engine/graph/graph_internals.h"
 #include "regraft/plugin.h"
 
 namespace regraft::builtin {
@@ -21,9 +19,7 @@ void on_onnx(Pass& pass) {
 
 }  // namespace
 
-Datum onnx::shape_value(const Graph& graph, ValueId value) {
-  return GraphInternals(graph).dialect().shape_value(graph, value);
-}
+Datum onnx::shape_value(const Graph& graph, ValueId value) { return graph.shape_value(value); }
 
 void register_onnx(Registry& registry) {
   registry.pass("fold_constants()",

@@ -5,8 +5,6 @@
 #include <unordered_set>
 #include <vector>
 
-#include "engine/graph/graph_internals.h"
-
 namespace regraft::builtin::onnx {
 namespace {
 
@@ -41,7 +39,7 @@ bool is_hidden_by_constant(const Graph& graph, UseId use) {
 Effect effect_of(const Graph& graph, UseId use) {
   static const Symbol zero_sign("zero_sign");
   const NodeId user = graph.user(use);
-  if (GraphInternals(graph).op_info(graph.op(user)) == nullptr) return Effect::Shows;
+  if (graph.op_info(graph.op(user)) == nullptr) return Effect::Shows;
   if (is_hidden_by_constant(graph, use)) return Effect::Hides;
   Datum stated = graph.fact(user, zero_sign);
   if (stated.is(Datum::Kind::List)) {

@@ -11,7 +11,7 @@
 #include "dsl/check/misuse.h"
 #include "dsl/check/op_calls.h"
 #include "dsl/lower/literals.h"
-#include "engine/run/runner.h"
+#include "engine/eval/evaluator.h"
 #include "regraft/plugin.h"
 
 namespace regraft::dsl {

@@ -77,7 +77,7 @@ NodeId Application::copy_node(NodeId original, RegionId region, ValueMap& values
   for (const ValueId output : source.outputs(original)) {
     const ValueId twin = source.output(copy, source.position(output));
     values[output] = twin;
-    if (internals_.has_declared_type(output)) editor_.declare_type(twin, source.type(output));
+    if (graph().has_declared_type(output)) editor_.declare_type(twin, source.type(output));
   }
   give_attributes(copy, dialect().inlined_attributes(source, original, root_), values);
   return copy;

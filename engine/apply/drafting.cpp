@@ -39,7 +39,7 @@ NodeId Application::build_in(RegionId region, NodeSpec spec) {
     throw Error(fmt::format("{} graphs have no devices", dialect().name()));
   }
   check_op_exists(graph(), spec.op);
-  drop_omitted_operands(internals_.op_info(spec.op), spec);
+  drop_omitted_operands(graph().op_info(spec.op), spec);
 
   dialect().complete(graph(), root_, spec);
   boost::container::small_vector<Symbol, 2> declined;
@@ -81,7 +81,7 @@ NodeId Application::add_draft(RegionId region, NodeSpec spec, bool hidden) {
   check_growth();
   std::size_t output_count = spec.types.size();
   if (output_count == 0) {
-    const OpInfo* const op = hidden ? nullptr : internals_.op_info(spec.op);
+    const OpInfo* const op = hidden ? nullptr : graph().op_info(spec.op);
     output_count = op != nullptr ? default_output_count(*op, spec.attributes) : 1;
   }
   if (output_count > limits::kListSize) {

@@ -77,7 +77,7 @@ void check_element_types(const Graph& graph, const OpInfo& op, const NodeSpec& s
 
 void check_op_exists(const Graph& graph, Symbol op) {
   const GraphInternals internals(graph);
-  if (internals.op_info(op) == nullptr && !internals.ops().versions(op).empty() &&
+  if (graph.op_info(op) == nullptr && !internals.ops().versions(op).empty() &&
       !internals.dialect().is_beyond_table(op)) {
     throw Skip(fmt::format("there is no {}{}", op.str(), in_operator_set(graph, op)));
   }
@@ -85,7 +85,7 @@ void check_op_exists(const Graph& graph, Symbol op) {
 
 void check_node(const Graph& graph, const NodeSpec& spec) {
   const GraphInternals internals(graph);
-  const OpInfo* const op = internals.op_info(spec.op);
+  const OpInfo* const op = graph.op_info(spec.op);
   if (op == nullptr) return;
   if (const std::string fault = signature_fault(*op, spec); !fault.empty()) {
     const auto fits = [&](const OpInfo& other) {
@@ -100,7 +100,7 @@ void check_node(const Graph& graph, const NodeSpec& spec) {
 }
 
 void check_attribute(const Graph& graph, Symbol op, Symbol name, const Datum& value) {
-  const OpInfo* const info = GraphInternals(graph).op_info(op);
+  const OpInfo* const info = graph.op_info(op);
   if (info == nullptr || !info->has_signature) return;
   const AttributeInfo* const declared = info->find_attribute(name);
   if (value.is_none()) {

@@ -53,7 +53,7 @@ void BufferKeeper::check_reference(UseId use, ValueId new_value) const {
   if (!takes_reference(graph_, use) || application_.is_erased(graph_.user(use))) return;
   // A rule that cuts an edge between devices can do no better than a copy.
   const NodeId source = graph_.producer(new_value);
-  if (GraphInternals(graph_).dialect().flow(graph_, source) == Flow::Boundary) return;
+  if (graph_.flow(source) == Flow::Boundary) return;
   throw Skip(fmt::format("{} needs a reference", graph_.label(graph_.user(use))));
 }
 

@@ -18,7 +18,7 @@ class BufferKeeper {
         graph_(application.graph()),
         lineage_(lineage),
         stand_ins_(stand_ins),
-        is_needed_(GraphInternals(graph_).dialect().buffers() != Buffers::Hidden) {}
+        is_needed_(graph_.buffers() != Buffers::Hidden) {}
 
   /// Puts in a copy where two values would come to share such a buffer, or throws `Skip`.
   void plan();

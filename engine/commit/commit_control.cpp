@@ -66,7 +66,7 @@ void Committer::hand_down_control_edges() {
   edits().each<edit::Heir>([&](const edit::Heir& heir) { heirs.push_back(heir.node); });
   const auto require_new = [&](const std::vector<NodeId>& nodes, NodeId other) {
     for (const NodeId node : nodes) {
-      if (application_.is_draft(node) || internals_.is_implicit_result(other)) continue;
+      if (application_.is_draft(node) || graph_.is_implicit_result(other)) continue;
       throw Skip(fmt::format("would move the control edges of {} to {}, an existing node",
                              graph_.label(root), graph_.label(node)));
     }
@@ -96,7 +96,7 @@ void Committer::hand_down_control_edges() {
   for (const NodeId target : targets) require_new(last, target);
   share_barrier(last, targets.size());
   for (const NodeId target : targets) {
-    if (graph_.is_result(target) && (!last.empty() || !internals_.is_implicit_result(target))) {
+    if (graph_.is_result(target) && (!last.empty() || !graph_.is_implicit_result(target))) {
       controls_.emplace_back(one_for(last), target);
       continue;
     }

@@ -160,14 +160,14 @@ void Committer::check_removals_are_unused() {
       for (UseId use = graph_.uses(value).front(); use;) {
         const UseId next = editor_.next(use);
         const NodeId user = graph_.user(use);
-        if (internals_.is_implicit_result(user)) {
+        if (graph_.is_implicit_result(user)) {
           journal_.detach(use);
           rewired_.push_back(user);
         } else if (application_.is_draft(user) && node == application_.root() && removes_root_) {
           throw Skip(fmt::format(
               "would close a cycle through {}: `rewrite` removes it, but a new node uses it",
               graph_.label(node)));
-        } else if (!removed_.contains(internals_.ancestor_in(graph_.region(node), user))) {
+        } else if (!removed_.contains(graph_.ancestor_in(graph_.region(node), user))) {
           throw Skip(
               fmt::format("{} is still used by {}", graph_.label(value), graph_.label(user)));
         }

@@ -60,7 +60,7 @@ class GateFinder {
   void note_order(NodeId source, NodeId draft) { ordered_.emplace(draft, source); }
 
  private:
-  Flow flow(NodeId node) const { return GraphInternals(graph_).dialect().flow(graph_, node); }
+  Flow flow(NodeId node) const { return graph_.flow(node); }
   void meet(ValueId value);
   void enter(NodeId node, bool is_direct);
   bool is_used_only_inside(NodeId node) const;

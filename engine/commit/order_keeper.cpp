@@ -11,7 +11,7 @@ namespace regraft {
 
 void OrderKeeper::admit(NodeId source, NodeId target) {
   constexpr std::size_t kFirstBudget = 32;
-  const NodeId holder = GraphInternals(graph_).ancestor_in(graph_.region(source), target);
+  const NodeId holder = graph_.ancestor_in(graph_.region(source), target);
   if (!holder) {
     throw Skip(
         fmt::format("{} is out of the scope of {}", graph_.label(source), graph_.label(target)));

@@ -5,7 +5,6 @@
 #include <algorithm>
 
 #include "engine/eval/op_call.h"
-#include "engine/run/runner.h"
 #include "engine/support/scoped.h"
 #include "regraft/limits.h"
 #include "regraft/tensor_math.h"

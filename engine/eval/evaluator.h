@@ -81,4 +81,7 @@ class Evaluator {
   std::size_t calls_ = 0;
 };
 
+/// The value of an expression that needs no graph, such as a default. Throws `SourceError`.
+Datum evaluate_constant(const Expr& expr, std::size_t slot_count);
+
 }  // namespace regraft

@@ -1,10 +1,10 @@
 // Evaluates the facts that op declarations state.
 
 #include "engine/eval/evaluator.h"
-#include "engine/graph/graph_internals.h"
 #include "engine/graph/ports.h"
 #include "engine/program/session_state.h"
 #include "engine/support/scoped.h"
+#include "regraft/graph.h"
 
 namespace regraft {
 namespace {
@@ -38,7 +38,7 @@ List fact_arguments(const Graph& graph, NodeId node, const OpInfo& op) {
 }  // namespace
 
 Datum Graph::fact(NodeId node, Symbol name) const {
-  const OpInfo* const info = is_hidden(node) ? nullptr : GraphInternals(*this).op_info(op(node));
+  const OpInfo* const info = is_hidden(node) ? nullptr : op_info(op(node));
   const Fact* const stated = info != nullptr ? info->find_fact(name) : nullptr;
   if (stated == nullptr) return {};
   const Function& function = *stated->function;

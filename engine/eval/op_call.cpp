@@ -4,8 +4,8 @@
 
 #include <algorithm>
 
-#include "engine/graph/graph_internals.h"
 #include "engine/graph/ports.h"
+#include "regraft/graph.h"
 
 namespace regraft {
 namespace {
@@ -103,7 +103,7 @@ void OpCall::offer_attributes(const Datum& attributes) {
 // Attributes that count another node's operands, or give their types, yield to this one's.
 void OpCall::drop_stale_offers() {
   const Graph& graph = rewriter_.graph();
-  const OpInfo* const op = GraphInternals(graph).op_info(spec_.op);
+  const OpInfo* const op = graph.op_info(spec_.op);
   if (offered_.empty() || op == nullptr) return;
   const std::size_t count = spec_.operands.size();
   if (std::ranges::count(op->operands, true, &Port::variadic) == 1) {
@@ -169,7 +169,7 @@ DType OpCall::implied_dtype(std::size_t position, const Datum& number) const {
   const DType neighbour =
       first == spec_.operands.end() ? DType::Unknown : graph.type(*first).dtype();
 
-  const OpInfo* const op = GraphInternals(graph).op_info(spec_.op);
+  const OpInfo* const op = graph.op_info(spec_.op);
   if (op == nullptr) return choose({}, number, neighbour);
   const auto ports = operand_ports(*op, spec_.operands.size(), spec_.attributes);
   const Port* const port = ports[position];

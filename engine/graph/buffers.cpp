@@ -4,8 +4,8 @@
 #include <unordered_set>
 
 #include "engine/graph/dialect.h"
-#include "engine/graph/graph_internals.h"
 #include "engine/graph/ports.h"
+#include "regraft/graph.h"
 
 namespace regraft {
 namespace {
@@ -30,7 +30,7 @@ bool passes_buffers(const Graph& graph, NodeId node) {
 }  // namespace
 
 bool is_reference(const Graph& graph, ValueId value) {
-  const OpInfo* const op = GraphInternals(graph).op_info(graph.op(graph.producer(value)));
+  const OpInfo* const op = graph.op_info(graph.op(graph.producer(value)));
   // No op has a list of outputs before a reference, so positions are those of the ports.
   const std::size_t position = graph.position(value);
   return op != nullptr && position < op->outputs.size() && op->outputs[position].ref;
@@ -38,7 +38,7 @@ bool is_reference(const Graph& graph, ValueId value) {
 
 bool takes_reference(const Graph& graph, UseId use) {
   const NodeId user = graph.user(use);
-  const OpInfo* const op = GraphInternals(graph).op_info(graph.op(user));
+  const OpInfo* const op = graph.op_info(graph.op(user));
   if (op == nullptr || std::ranges::none_of(op->operands, &Port::ref)) return false;
   const auto ports = operand_ports(*op, graph.operands(user).size(), graph.attributes(user));
   const Port* const port = ports[graph.position(use)];
@@ -49,8 +49,7 @@ bool may_view(const Graph& graph, UseId use) {
   static const Symbol kViews("views");
   const NodeId user = graph.user(use);
   if (graph.is_hidden(user)) return false;
-  return GraphInternals(graph).op_info(graph.op(user)) == nullptr ||
-         fact_covers(graph, use, kViews);
+  return graph.op_info(graph.op(user)) == nullptr || fact_covers(graph, use, kViews);
 }
 
 bool overwrites(const Graph& graph, UseId use) {
@@ -59,7 +58,7 @@ bool overwrites(const Graph& graph, UseId use) {
 }
 
 OverwrittenValues::OverwrittenValues(const Graph& graph) : graph_(graph) {
-  if (GraphInternals(graph).dialect().buffers() == Buffers::Hidden) return;
+  if (graph.buffers() == Buffers::Hidden) return;
   for (const RegionId region : graph.regions()) {
     for (const NodeId node : graph.nodes(region)) note(node);
     if (graph.result(region)) note(graph.result(region));
@@ -87,7 +86,7 @@ void OverwrittenValues::note(UseId use) {
 bool OverwrittenValues::is_taken_over(UseId use) const {
   const NodeId user = graph_.user(use);
   if (!graph_.is_result(user)) return false;
-  if (GraphInternals(graph_).dialect().buffers() != Buffers::Assigned) return false;
+  if (graph_.buffers() != Buffers::Assigned) return false;
   const std::vector<Call> callers = graph_.callers(graph_.region(user));
   return callers.empty() || passes_buffers(graph_, callers.front().node);
 }

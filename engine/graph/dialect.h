@@ -17,30 +17,6 @@ struct SpecialNode {
   bool hidden = false;
 };
 
-/// What depending on a node means, beyond reading its values.
-enum class Flow : std::uint8_t {
-  /// It runs after all its inputs, and is dead if any of them is.
-  Plain,
-  /// As `Plain`, with an effect that is sure to happen only before what depends on it.
-  Effect,
-  /// As `Plain`, but only some of its outputs are live.
-  Choice,
-  /// It need not wait for all its inputs, or is in another loop than they are.
-  Boundary,
-  /// The caller may give its value, which then does not follow from its inputs.
-  Fed,
-};
-
-/// How far a graph's values are places in memory.
-enum class Buffers : std::uint8_t {
-  /// Not at all: the runtime copies where it must.
-  Hidden,
-  /// Some ops write in place, or view their operands, as their `overwrites` and `views` facts say.
-  Visible,
-  /// As `Visible`, and the copies that give each result a buffer of its own have been made.
-  Assigned,
-};
-
 /// How a node stands to one whose value an application replaces.
 enum class Succession : std::uint8_t { NewHeir, OldHeir, NewHelper };
 

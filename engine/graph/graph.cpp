@@ -37,6 +37,61 @@ RegionId Graph::find_function(std::string_view name) const {
   return found == tables_->functions.end() ? RegionId() : found->second;
 }
 
+const OpInfo* Graph::op_info(Symbol op) const {
+  auto& cache = tables_->op_infos;
+  if (op.id() >= cache.size()) cache.resize(op.id() + 1);
+  if (!cache[op.id()]) {
+    cache[op.id()] = dialect().is_beyond_table(op)
+                         ? nullptr
+                         : tables_->ops->find(op, tables_->dialect->version(op));
+  }
+  return *cache[op.id()];
+}
+
+bool Graph::has_declared_type(ValueId value) const {
+  if (at(value).type_state == detail::TypeState::Pending) {
+    return tables_->dialect->declared_type(*this, value).has_value();
+  }
+  return at(value).type_state == detail::TypeState::Declared;
+}
+
+NodeId Graph::ancestor_in(RegionId region, NodeId node) const {
+  while (node && this->region(node) != region) node = owner(this->region(node));
+  return node;
+}
+
+std::vector<UseId> Graph::captures(NodeId node) const {
+  std::vector<UseId> found;
+  if (calls(node).empty()) return found;
+  std::vector<NodeId> nested;
+  GraphInternals(*this).append_nested_nodes(node, nested);
+  for (const NodeId inner : nested) {
+    for (const UseId use : operands(inner)) {
+      if (value(use) && ancestor_in(region(producer(value(use))), node)) found.push_back(use);
+    }
+  }
+  return found;
+}
+
+int Graph::opset(std::string_view domain) const {
+  return tables_->dialect->version(domain.empty() ? Symbol() : Symbol(std::string(domain) + "::"));
+}
+
+Datum Graph::module_attribute(std::string_view key) const {
+  return tables_->dialect->module_attribute(key);
+}
+
+Symbol Graph::identity_op() const { return tables_->dialect->identity_op(); }
+Buffers Graph::buffers() const { return tables_->dialect->buffers(); }
+Flow Graph::flow(NodeId node) const { return tables_->dialect->flow(*this, node); }
+Datum Graph::shape_value(ValueId value) const {
+  return tables_->dialect->shape_value(*this, value);
+}
+
+bool Graph::is_bookkeeping(Symbol attribute) const {
+  return tables_->dialect->is_bookkeeping(attribute);
+}
+
 std::vector<Call> Graph::callers(RegionId region) const {
   std::vector<Call> found;
   const auto nodes = tables_->callers.find(region);
@@ -77,7 +132,7 @@ const Attributes& Graph::attributes(NodeId node) const {
 
 Datum Graph::attribute(NodeId node, Symbol name) const {
   if (const Datum* const present = find(attributes(node), name)) return *present;
-  const OpInfo* const info = GraphInternals(*this).op_info(op(node));
+  const OpInfo* const info = op_info(op(node));
   const AttributeInfo* const declared = info ? info->find_attribute(name) : nullptr;
   return declared ? declared->default_value : Datum();
 }

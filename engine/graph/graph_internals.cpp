@@ -7,23 +7,6 @@ namespace regraft {
 const Dialect& GraphInternals::dialect() const { return *graph_.tables_->dialect; }
 const OpTable& GraphInternals::ops() const { return *graph_.tables_->ops; }
 
-const OpInfo* GraphInternals::op_info(Symbol op) const {
-  auto& cache = graph_.tables_->op_infos;
-  if (op.id() >= cache.size()) cache.resize(op.id() + 1);
-  if (!cache[op.id()]) {
-    cache[op.id()] =
-        dialect().is_beyond_table(op) ? nullptr : ops().find(op, dialect().version(op));
-  }
-  return *cache[op.id()];
-}
-
-bool GraphInternals::has_declared_type(ValueId value) const {
-  if (graph_.at(value).type_state == detail::TypeState::Pending) {
-    return dialect().declared_type(graph_, value).has_value();
-  }
-  return graph_.at(value).type_state == detail::TypeState::Declared;
-}
-
 SpellingId GraphInternals::add_spelling(Symbol attribute, std::string_view bytes) const {
   graph_.tables_->spellings.push_back({attribute, bytes});
   return SpellingId(graph_.tables_->spellings.size() - 1);
@@ -31,11 +14,6 @@ SpellingId GraphInternals::add_spelling(Symbol attribute, std::string_view bytes
 
 const Spelling& GraphInternals::spelling(SpellingId id) const {
   return graph_.tables_->spellings[id.index()];
-}
-
-NodeId GraphInternals::ancestor_in(RegionId region, NodeId node) const {
-  while (node && graph_.region(node) != region) node = graph_.owner(graph_.region(node));
-  return node;
 }
 
 void GraphInternals::append_nested_nodes(NodeId node, std::vector<NodeId>& nodes) const {
@@ -51,20 +29,6 @@ void GraphInternals::append_nested_nodes(NodeId node, std::vector<NodeId>& nodes
   while (next < nodes.size()) append_regions_of(nodes[next++]);
 }
 
-void GraphInternals::append_captures(NodeId node, std::vector<ValueId>& values) const {
-  if (graph_.calls(node).empty()) return;
-  std::vector<NodeId> nested;
-  append_nested_nodes(node, nested);
-  for (const NodeId inner : nested) {
-    for (const UseId use : graph_.operands(inner)) {
-      const ValueId value = graph_.value(use);
-      if (value && ancestor_in(graph_.region(graph_.producer(value)), node)) {
-        values.push_back(value);
-      }
-    }
-  }
-}
-
 void GraphInternals::append_predecessors(NodeId node, std::vector<NodeId>& nodes) const {
   const auto append = [&](NodeId source) {
     if (graph_.region(source) == graph_.region(node) && !graph_.is_back_edge(source, node)) {
@@ -75,14 +39,12 @@ void GraphInternals::append_predecessors(NodeId node, std::vector<NodeId>& nodes
     if (graph_.value(use)) append(graph_.producer(graph_.value(use)));
   }
   for (const ControlId edge : graph_.control_inputs(node)) append(graph_.source(edge));
-  std::vector<ValueId> captures;
-  append_captures(node, captures);
-  for (const ValueId value : captures) append(graph_.producer(value));
+  for (const UseId use : graph_.captures(node)) append(graph_.producer(graph_.value(use)));
 }
 
 void GraphInternals::append_successors(NodeId node, std::vector<NodeId>& nodes) const {
   const auto append = [&](NodeId target) {
-    const NodeId ancestor = ancestor_in(graph_.region(node), target);
+    const NodeId ancestor = graph_.ancestor_in(graph_.region(node), target);
     if (ancestor && !graph_.is_back_edge(node, ancestor)) nodes.push_back(ancestor);
   };
   for (const ValueId value : graph_.outputs(node)) {

@@ -19,8 +19,6 @@ class GraphInternals {
 
   const Dialect& dialect() const;
   const OpTable& ops() const;
-  /// The version of the op that this model uses; null if the table has none.
-  const OpInfo* op_info(Symbol op) const;
 
   /// The bytes that the node was read from. A copy made by inlining has its original's.
   std::string_view source(NodeId node) const { return graph_.at(node).source.view(); }
@@ -38,19 +36,8 @@ class GraphInternals {
   /// Whether anything in the region, or in one nested in it, has changed.
   bool is_changed(RegionId region) const { return graph_.at(region).changed; }
   bool is_live(RegionId region) const { return graph_.at(region).live; }
-  /// Every region's index is below this.
-  std::size_t region_limit() const { return graph_.regions_.size(); }
-  /// Whether the region's outputs are only guessed, in which case `erase` may remove one and
-  /// `uses` omits them. The operand of the result node then becomes absent.
-  bool has_implicit_outputs(RegionId region) const { return graph_.at(region).implicit_outputs; }
-  /// Whether the node is the result node of such a region.
-  bool is_implicit_result(NodeId node) const {
-    return graph_.is_result(node) && has_implicit_outputs(graph_.region(node));
-  }
   /// Whether the graph has ever had one.
   bool has_control_edges() const { return !graph_.controls_.empty(); }
-  /// Whether the value's type was stated, by the file or with `@type`, and not inferred.
-  bool has_declared_type(ValueId value) const;
 
   /// What the op's `result` fact, or else the dialect, makes of the node as it is now.
   std::vector<Type> infer_types(NodeId node) const;
@@ -59,10 +46,6 @@ class GraphInternals {
   SpellingId add_spelling(Symbol attribute, std::string_view bytes) const;
   const Spelling& spelling(SpellingId id) const;
 
-  /// `node`, or the owner that holds it, in `region`; absent if it is not within that region.
-  NodeId ancestor_in(RegionId region, NodeId node) const;
-  /// Appends the outer values that the node's nested regions read, once per use.
-  void append_captures(NodeId node, std::vector<ValueId>& values) const;
   /// Appends the nodes of its region that must stand before the node, or after it, once per edge.
   void append_predecessors(NodeId node, std::vector<NodeId>& nodes) const;
   void append_successors(NodeId node, std::vector<NodeId>& nodes) const;

@@ -8,7 +8,7 @@
 namespace regraft {
 
 Lineage::Traits Lineage::own_traits(NodeId node) const {
-  const Flow flow = GraphInternals(graph_).dialect().flow(graph_, node);
+  const Flow flow = graph_.flow(node);
   if (flow == Flow::Choice || flow == Flow::Boundary) return kResolved | kMatters | kMayBeDead;
   const bool waits = flow == Flow::Effect || !graph_.control_inputs(node).empty();
   return waits ? kResolved | kMatters : kResolved;

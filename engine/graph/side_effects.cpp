@@ -11,7 +11,7 @@ bool has_own_effects(const Graph& graph, NodeId node) {
   if (graph.is_hidden(node)) return false;
   const GraphInternals internals(graph);
   if (const auto verdict = internals.dialect().has_side_effects(graph, node)) return *verdict;
-  const OpInfo* const info = internals.op_info(graph.op(node));
+  const OpInfo* const info = graph.op_info(graph.op(node));
   return info == nullptr || !info->pure;
 }
 

@@ -5,11 +5,11 @@
 #include <algorithm>
 #include <utility>
 
-#include "engine/graph/graph_internals.h"
 #include "engine/graph/op_table.h"
 #include "engine/match/constants.h"
 #include "engine/match/mismatch.h"
 #include "engine/support/scoped.h"
+#include "regraft/graph.h"
 
 namespace regraft {
 namespace {
@@ -162,7 +162,7 @@ bool Matcher::match_op(const Pattern& pattern, const Datum& subject, const Place
   matched_.push_back(node);
   if (match_sequence(operands, sequence, 0, after_operands)) return true;
   if (sequence.size == 2 && graph_.operand(node, 0) != graph_.operand(node, 1)) {
-    const OpInfo* const op = GraphInternals(graph_).op_info(graph_.op(node));
+    const OpInfo* const op = graph_.op_info(graph_.op(node));
     sequence.swapped = op != nullptr && op->commutative;
     if (sequence.swapped && match_sequence(operands, sequence, 0, after_operands)) return true;
   }

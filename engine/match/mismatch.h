@@ -5,7 +5,7 @@
 #include <utility>
 
 #include "engine/eval/evaluator.h"
-#include "engine/run/runner.h"
+#include "engine/match/miss.h"
 
 namespace regraft {
 

@@ -9,7 +9,8 @@
 #include <utility>
 #include <vector>
 
-#include "engine/run/runner.h"
+#include "engine/program/observer.h"
+#include "engine/program/program.h"
 #include "regraft/rewriter.h"
 
 namespace regraft {

@@ -7,26 +7,12 @@
 #include <string_view>
 #include <vector>
 
+#include "engine/match/miss.h"
+#include "engine/program/observer.h"
 #include "engine/program/program.h"
 #include "regraft/graph.h"
 
 namespace regraft {
-
-/// One application of a rule or a builtin pass that was committed or skipped.
-struct Event {
-  std::string_view rule;
-  NodeId root;
-  /// Empty if it was committed.
-  std::string_view skip_reason;
-};
-
-/// Any of these may be empty.
-struct Observer {
-  std::function<void(const Graph&, const Event&)> trace;
-  std::function<void(std::string_view)> warning;
-  /// Called every few thousand nodes, with the applications so far.
-  std::function<void(std::size_t)> progress;
-};
 
 struct RuleCount {
   std::string rule;
@@ -41,18 +27,6 @@ std::vector<RuleCount> run(const Program& program, const Strategy& strategy, Gra
 /// Calls a builtin registered with `Registry::analysis`.
 Datum analyze(const detail::Builtin& analysis, const std::vector<Param>& params, Graph& graph,
               const Observer& observer = {});
-
-/// How far a rule got at a node, on the attempt that got furthest.
-struct Miss {
-  /// The pattern or clause that failed.
-  Span span;
-  /// Where it failed, which may be an inner node.
-  NodeId node;
-  /// Wanted beside found: "axis is -1, not 1".
-  std::string reason;
-  /// Greater for a nearer miss; 0 if the root's op is another.
-  std::size_t progress = 0;
-};
 
 /// What a rule does at one node, or would do.
 struct Probe {
@@ -71,8 +45,5 @@ void probe(const Program& program, const Rule& rule, Graph& graph, NodeId only, 
 
 /// Fills an empty graph with a test's inputs, and with what `outputs` builds from them.
 void build_test_graph(const Program& program, const Test& test, const Expr& outputs, Graph& graph);
-
-/// The value of an expression that needs no graph, such as a default. Throws `SourceError`.
-Datum evaluate_constant(const Expr& expr, std::size_t slot_count);
 
 }  // namespace regraft

@@ -10,7 +10,6 @@
 #include <utility>
 
 #include "engine/graph/graph_editor.h"
-#include "engine/graph/graph_internals.h"
 #include "engine/graph/op_table.h"
 #include "engine/support/scoped.h"
 #include "engine/support/source.h"
@@ -22,6 +21,7 @@
 #include "formats/hlo/syntax/shapes.h"
 #include "formats/name_index.h"
 #include "regraft/error.h"
+#include "regraft/graph.h"
 
 namespace regraft::hlo {
 namespace {
@@ -280,7 +280,7 @@ class Reader {
     Op& op = ops_[instruction.opcode];
     if (op.name.empty()) {
       op.name = op_of(instruction.opcode);
-      if (const OpInfo* const info = GraphInternals(graph_).op_info(op.name)) {
+      if (const OpInfo* const info = graph_.op_info(op.name)) {
         op.min_operands = info->min_operands();
         op.max_operands = info->max_operands();
       }

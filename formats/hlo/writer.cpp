@@ -17,7 +17,7 @@ namespace {
 /// One that was inline, or is a copy, stands before its first caller.
 std::vector<RegionId> callees_first(const Graph& graph, const Module& module) {
   enum class State : std::uint8_t { Waiting, Open, Placed };
-  std::vector<State> states(GraphInternals(graph).region_limit());
+  std::vector<State> states(graph.region_limit());
   std::vector<RegionId> pending = graph.regions();
   std::erase_if(pending, [&](RegionId region) {
     return region != graph.main_region() && module.computations[region.index()].head.empty();

@@ -208,7 +208,7 @@ void OnnxDialect::check_function_opset(const Graph& graph, NodeId within, Symbol
   const auto imported = opsets.find(OpName::of(op).domain);
   const GraphInternals internals(graph);
   if (imported != opsets.end() && !is_beyond_table(op) &&
-      internals.ops().find(op, imported->second) != internals.op_info(op)) {
+      internals.ops().find(op, imported->second) != graph.op_info(op)) {
     throw Skip(fmt::format("function {} imports opset {}, where {} is not as in the model's",
                            graph.name(function), imported->second, op.str()));
   }

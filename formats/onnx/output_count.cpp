@@ -55,7 +55,7 @@ std::optional<std::size_t> output_count(const Graph& graph, NodeId root, const N
   if (spec.op == split) {
     if (const auto parts = part_count(graph, spec)) return parts;
   }
-  const bool is_tabled = GraphInternals(graph).op_info(spec.op) != nullptr;
+  const bool is_tabled = graph.op_info(spec.op) != nullptr;
   if (const RegionId function = is_tabled ? RegionId() : graph.find_function(spec.op.str())) {
     return result_count(graph, function);
   }

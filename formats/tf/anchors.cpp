@@ -3,7 +3,7 @@
 #include <algorithm>
 
 #include "engine/graph/dialect.h"
-#include "engine/graph/graph_internals.h"
+#include "regraft/graph.h"
 
 namespace regraft::tf {
 namespace {
@@ -42,7 +42,7 @@ NodeId Anchors::find(Context& context) {
   resolve(graph, root);
   const Input input = deepest_input(graph, root);
   if (input.nesting == Nesting{}) return {};
-  const bool is_fed = GraphInternals(graph).dialect().flow(graph, input.node) == Flow::Fed;
+  const bool is_fed = graph.flow(input.node) == Flow::Fed;
   if (!input.value || !(is_fed || is_switch(graph, input.node))) return input.node;
   // A control edge from a Switch is live whichever way it goes, and one from a fed node runs it.
   return context.build({.op = Symbol("Identity"), .operands = {input.value}});

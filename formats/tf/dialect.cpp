@@ -41,7 +41,7 @@ bool is_placeholder_op(const Graph& graph, NodeId node) {
 
 /// Whether it only names state, as a variable or a table does, so that running it changes nothing.
 bool is_handle(const Graph& graph, NodeId node) {
-  const OpInfo* const op = GraphInternals(graph).op_info(graph.op(node));
+  const OpInfo* const op = graph.op_info(graph.op(node));
   return op != nullptr && op->operands.empty() && !op->outputs.empty() &&
          graph.calls(node).empty() &&
          (op->outputs[0].ref || op->outputs[0].dtype == dtype_named("resource"));
@@ -59,7 +59,7 @@ void check_functions_exist(const Graph& graph, Symbol attribute, const Datum& va
     check_functions_exist(graph, attribute, inner.value);
   }
   if (function.name.empty() || graph.find_function(function.name) ||
-      GraphInternals(graph).op_info(Symbol(function.name)) != nullptr) {
+      graph.op_info(Symbol(function.name)) != nullptr) {
     return;
   }
   std::vector<std::string_view> names;

@@ -41,7 +41,7 @@ const Fetch* Model::fetch_at(const Graph& graph, UseId result) const {
 
 const OpInfo* Model::signature(const Graph& graph, Symbol op) const {
   if (const auto found = functions.find(op); found != functions.end()) return &found->second;
-  const OpInfo* const listed = GraphInternals(graph).op_info(op);
+  const OpInfo* const listed = graph.op_info(op);
   if (listed != nullptr && listed->has_signature) return listed;
   const auto found = described_ops.find(op);
   return found != described_ops.end() ? &found->second : nullptr;
@@ -51,7 +51,7 @@ Symbol Model::attribute_kind(const Graph& graph, Symbol op, Symbol attribute) co
   static const Symbol kOutputShapes("_output_shapes");
   if (attribute == kOutputShapes) return Symbol("shapes");
   const OpInfo* info = signature(graph, op);
-  if (info == nullptr) info = GraphInternals(graph).op_info(op);
+  if (info == nullptr) info = graph.op_info(op);
   const AttributeInfo* const declared = info != nullptr ? info->find_attribute(attribute) : nullptr;
   return declared != nullptr ? declared->kind : Symbol();
 }

@@ -71,8 +71,8 @@ void exercise_model(const std::string& format, const std::string& bytes) {
   const std::string_view dialect = read.dialect;
   const std::string target(read.write != nullptr ? read.name : api::usual_format(dialect).name);
 
-  succeeds([&] { api::show(*model, {}); });
-  succeeds([&] { api::analyze(*model, "buffer-symbols", shipped_rules(dialect).front()); });
+  succeeds([&] { tools::show(*model, {}); });
+  succeeds([&] { tools::analyze(*model, "buffer-symbols", shipped_rules(dialect).front()); });
   for (const Rules& rules : shipped_rules(dialect)) succeeds([&] { model->apply(rules); });
 
   std::string written;

@@ -6,7 +6,7 @@
 #include <set>
 
 #include "api/access.h"
-#include "engine/graph/graph_internals.h"
+#include "regraft/graph.h"
 #include "tests/properties/random_rules.h"
 
 namespace regraft::properties {
@@ -46,7 +46,7 @@ std::string snapshot(const Graph& graph) {
 /// The source must be live, in scope, and defined before the target.
 void check_edge(const Graph& graph, NodeId source, NodeId target) {
   RC_ASSERT(graph.is_live(source));
-  const NodeId holder = GraphInternals(graph).ancestor_in(graph.region(source), target);
+  const NodeId holder = graph.ancestor_in(graph.region(source), target);
   RC_ASSERT(static_cast<bool>(holder));
   RC_ASSERT(graph.is_result(holder) || graph.precedes(source, holder));
 }
@@ -54,7 +54,7 @@ void check_edge(const Graph& graph, NodeId source, NodeId target) {
 void check_node(const Graph& graph, NodeId node) {
   for (const UseId use : graph.operands(node)) {
     const ValueId value = graph.value(use);
-    if (!value) RC_ASSERT(GraphInternals(graph).is_implicit_result(node));
+    if (!value) RC_ASSERT(graph.is_implicit_result(node));
     if (!value) continue;
     check_edge(graph, graph.producer(value), node);
     RC_ASSERT(std::ranges::count(graph.uses(value), use) == 1);

@@ -8,7 +8,7 @@
 #include <set>
 
 #include "api/access.h"
-#include "engine/graph/graph_internals.h"
+#include "regraft/graph.h"
 #include "regraft/plugin.h"
 #include "regraft/tensor_elements.h"
 #include "tests/properties/random_rules.h"
@@ -26,7 +26,7 @@ class Describer {
     for (const RegionId region : graph_.regions()) {
       for (const NodeId node : graph_.nodes(region)) all.insert(describe(node));
       // A GraphDef's outputs are guessed anew on reading.
-      if (GraphInternals(graph_).has_implicit_outputs(region)) continue;
+      if (graph_.has_implicit_outputs(region)) continue;
       all.insert(describe(graph_.result(region)));
     }
     return all;

@@ -8,12 +8,12 @@
 #include <set>
 #include <unordered_map>
 
-#include "engine/graph/graph_internals.h"
+#include "regraft/graph.h"
 #include "tools/diff/comparison.h"
 #include "tools/show/inventory.h"
 #include "tools/text.h"
 
-namespace regraft::api {
+namespace regraft::tools {
 namespace {
 
 /// What a node has in common with the same node in another graph.
@@ -29,7 +29,7 @@ std::vector<std::string> operand_names(const Graph& graph, NodeId node) {
   for (const UseId use : graph.operands(node)) {
     names.push_back(graph.value(use) ? graph.label(graph.value(use)) : "");
   }
-  if (GraphInternals(graph).is_implicit_result(node)) std::ranges::sort(names);
+  if (graph.is_implicit_result(node)) std::ranges::sort(names);
   return names;
 }
 
@@ -123,4 +123,4 @@ Changes changes_between(const Graph& before, const Graph& after) {
   return changes;
 }
 
-}  // namespace regraft::api
+}  // namespace regraft::tools

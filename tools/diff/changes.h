@@ -6,7 +6,7 @@
 
 #include "regraft/graph.h"
 
-namespace regraft::api {
+namespace regraft::tools {
 
 struct Change {
   /// Absent for a node that was added.
@@ -27,4 +27,4 @@ struct Changes {
 
 Changes changes_between(const Graph& before, const Graph& after);
 
-}  // namespace regraft::api
+}  // namespace regraft::tools

@@ -12,12 +12,12 @@
 #include <cstdint>
 #include <vector>
 
-#include "engine/graph/graph_internals.h"
 #include "engine/graph/op_table.h"
+#include "regraft/graph.h"
 #include "regraft/operators.h"
 #include "tools/show/inventory.h"
 
-namespace regraft::api {
+namespace regraft::tools {
 namespace {
 
 /// An ordered hash of its parts, mixed well enough that a sum of such hashes a set.
@@ -144,7 +144,7 @@ class Colouring {
 
   /// Guessed outputs follow the order of the nodes, which does not count.
   std::size_t place_of(UseId use) const {
-    return GraphInternals(graph_).is_implicit_result(graph_.user(use)) ? 0 : graph_.position(use);
+    return graph_.is_implicit_result(graph_.user(use)) ? 0 : graph_.position(use);
   }
 
   std::size_t first_call_of(NodeId node, Symbol attribute) const {
@@ -219,7 +219,7 @@ std::size_t fingerprint(const Graph& graph, const Datum& datum) {
 
 Attributes telling_attributes(const Graph& graph, NodeId node) {
   Attributes attributes = graph.attributes(node);
-  if (const OpInfo* op = GraphInternals(graph).op_info(graph.op(node))) {
+  if (const OpInfo* op = graph.op_info(graph.op(node))) {
     std::erase_if(attributes, [&](const Attribute& attribute) {
       const AttributeInfo* declared = op->find_attribute(attribute.name);
       return declared != nullptr && !attribute.value.is(Datum::Kind::Tensor) &&
@@ -265,4 +265,4 @@ std::optional<std::string> structural_difference(const Graph& expected, const Gr
   return std::nullopt;
 }
 
-}  // namespace regraft::api
+}  // namespace regraft::tools

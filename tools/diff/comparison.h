@@ -7,7 +7,7 @@
 
 #include "regraft/graph.h"
 
-namespace regraft::api {
+namespace regraft::tools {
 
 /// A hash of an attribute that means the same in any graph. It reads tensors, but not regions.
 std::size_t fingerprint(const Graph& graph, const Datum& datum);
@@ -19,4 +19,4 @@ Attributes telling_attributes(const Graph& graph, NodeId node);
 /// a constant is stored or shared, nor a type that only one side knows.
 std::optional<std::string> structural_difference(const Graph& expected, const Graph& actual);
 
-}  // namespace regraft::api
+}  // namespace regraft::tools

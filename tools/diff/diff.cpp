@@ -13,7 +13,7 @@
 #include "tools/text.h"
 #include "tools/tools.h"
 
-namespace regraft::api {
+namespace regraft::tools {
 namespace {
 
 using Tone = Picture::Tone;
@@ -134,8 +134,8 @@ class Overlay {
 }  // namespace
 
 Answer diff(const Model& before, const Model& after, const std::filesystem::path& picture) {
-  const Graph& old_graph = Access::graph(before);
-  const Graph& new_graph = Access::graph(after);
+  const Graph& old_graph = api::Access::graph(before);
+  const Graph& new_graph = api::Access::graph(after);
   if (old_graph.dialect_name() != new_graph.dialect_name()) {
     throw Error(fmt::format("cannot compare a graph of dialect {} with one of {}",
                             old_graph.dialect_name(), new_graph.dialect_name()));
@@ -154,4 +154,4 @@ Answer diff(const Model& before, const Model& after, const std::filesystem::path
   return {text, false};
 }
 
-}  // namespace regraft::api
+}  // namespace regraft::tools

@@ -9,12 +9,12 @@
 #include "regraft/plugin.h"
 #include "tools/tools.h"
 
-namespace regraft::api {
+namespace regraft::tools {
 namespace {
 
 const detail::Builtin& find_analysis(std::string_view name) {
   std::vector<std::string_view> names;
-  for (const detail::Builtin& builtin : builtins().all()) {
+  for (const detail::Builtin& builtin : api::builtins().all()) {
     if (builtin.role != detail::Role::Analysis) continue;
     if (builtin.name == name) return builtin;
     names.push_back(builtin.name);
@@ -27,13 +27,13 @@ const detail::Builtin& find_analysis(std::string_view name) {
 
 std::string analyze(Model& model, std::string_view analysis, const Rules& rules) {
   const detail::Builtin& builtin = find_analysis(analysis);
-  Graph& graph = Access::graph(model);
+  Graph& graph = api::Access::graph(model);
   std::vector<Param> params;
-  for (const SharedProgram& program : programs_for(model, rules)) {
+  for (const api::SharedProgram& program : api::programs_for(model, rules)) {
     params.insert(params.end(), program->params.begin(), program->params.end());
     GraphEditor(graph).set_op_table(program->ops);
   }
-  return to_json(plain(graph, regraft::analyze(builtin, params, graph)));
+  return to_json(api::plain(graph, regraft::analyze(builtin, params, graph)));
 }
 
-}  // namespace regraft::api
+}  // namespace regraft::tools

@@ -11,7 +11,7 @@
 #include "tools/text.h"
 #include "tools/tools.h"
 
-namespace regraft::api {
+namespace regraft::tools {
 namespace {
 
 constexpr std::size_t kPlacesShown = 6;
@@ -144,9 +144,9 @@ class Explanation {
 }  // namespace
 
 Answer list_matches(Model& model, const std::string& pattern, const std::string& where) {
-  const Program& program = pattern_for(model, pattern, where);
+  const Program& program = api::pattern_for(model, pattern, where);
   const Rule& rule = program.rules.front();
-  Graph& graph = Access::graph(model);
+  Graph& graph = api::Access::graph(model);
   std::string text;
   std::size_t count = 0;
   probe(program, rule, graph, NodeId(), /*explain=*/false, [&](const Probe& attempt) {
@@ -161,8 +161,8 @@ Answer list_matches(Model& model, const std::string& pattern, const std::string&
 }
 
 Answer explain(Model& model, const Rules& rules, std::string_view rule, std::string_view node) {
-  const std::vector<SharedProgram> programs = programs_for(model, rules);
-  Graph& graph = Access::graph(model);
+  const std::vector<api::SharedProgram> programs = api::programs_for(model, rules);
+  Graph& graph = api::Access::graph(model);
   const Listing listing(graph, Listing::Style::Pattern);
   const NodeId only = node.empty() ? NodeId() : listing.find(node);
 
@@ -171,7 +171,7 @@ Answer explain(Model& model, const Rules& rules, std::string_view rule, std::str
   std::vector<std::string_view> names;
   std::vector<std::string_view> idle;
   std::string last_idle_text;
-  for (const SharedProgram& program : programs) {
+  for (const api::SharedProgram& program : programs) {
     for (const Rule& candidate : program->rules) {
       names.push_back(candidate.name);
       if (!rule.empty() && candidate.name != rule) continue;
@@ -200,4 +200,4 @@ Answer explain(Model& model, const Rules& rules, std::string_view rule, std::str
   return answer;
 }
 
-}  // namespace regraft::api
+}  // namespace regraft::tools

@@ -9,7 +9,7 @@
 #include "tools/text.h"
 #include "tools/tools.h"
 
-namespace regraft::api {
+namespace regraft::tools {
 namespace {
 
 using detail::Role;
@@ -45,10 +45,10 @@ void append_section(std::string& text, std::string_view title, const std::vector
 /// The files that do something when run. Op tables lie a folder deeper.
 std::vector<Entry> shipped_sets() {
   std::vector<Entry> entries;
-  for (const auto& [path, content] : environment().shipped) {
+  for (const auto& [path, content] : api::environment().shipped) {
     if (std::ranges::count(path, '/') != 1) continue;
     const std::string name(path.substr(0, path.rfind('.')));
-    const SharedProgram program = load_program({.name = name}, {});
+    const api::SharedProgram program = api::load_program({.name = name}, {});
     if (program->rules.empty() && program->passes.empty()) continue;
     entries.push_back({name, summary(program->documentation)});
   }
@@ -57,7 +57,7 @@ std::vector<Entry> shipped_sets() {
 
 std::vector<Entry> builtins_with(Role role) {
   std::vector<Entry> entries;
-  for (const detail::Builtin& builtin : builtins().all()) {
+  for (const detail::Builtin& builtin : api::builtins().all()) {
     if (builtin.role == role) entries.push_back({builtin.signature, builtin.description});
   }
   std::ranges::sort(entries, {}, &Entry::name);
@@ -87,7 +87,7 @@ std::string list_library() {
 }
 
 std::string list_rules(const std::string& rules) {
-  const SharedProgram program = load_program({.name = rules}, {.thorough = true});
+  const api::SharedProgram program = api::load_program({.name = rules}, {.thorough = true});
   std::string text =
       fmt::format("{}: dialect {}, {}, {}\n", rules, program->dialect,
                   counted(program->rules.size(), "rule"), counted(program->tests.size(), "test"));
@@ -103,4 +103,4 @@ std::string list_rules(const std::string& rules) {
   return text;
 }
 
-}  // namespace regraft::api
+}  // namespace regraft::tools

@@ -6,15 +6,15 @@
 
 #include "api/access.h"
 #include "api/known_formats.h"
-#include "engine/graph/graph_internals.h"
 #include "engine/run/runner.h"
+#include "regraft/graph.h"
 #include "tools/diff/comparison.h"
 #include "tools/show/listing.h"
 #include "tools/show/variables.h"
 #include "tools/text.h"
 #include "tools/tools.h"
 
-namespace regraft::api {
+namespace regraft::tools {
 namespace {
 
 namespace fs = std::filesystem;
@@ -30,8 +30,8 @@ std::string listed(const Graph& graph) { return Listing(graph, Listing::Style::A
 /// Writes graphs for `--emit`, under names that are safe and distinct.
 class Emitter {
  public:
-  Emitter(fs::path folder, const RuleSets& sets) : folder_(std::move(folder)) {
-    protect_rule_files(sets, files_read_);
+  Emitter(fs::path folder, const api::RuleSets& sets) : folder_(std::move(folder)) {
+    api::protect_rule_files(sets, files_read_);
     for (const auto& set : sets.all) {
       for (const Test& test : set->program()->tests) {
         for (const TestGraph* side : {&test.given, &test.expected}) {
@@ -64,8 +64,8 @@ class Emitter {
 
   void write(const Model& model, std::string_view moment) const {
     if (folder_.empty()) return;
-    const Format& format = usual_format(Access::graph(model).dialect_name());
-    Access::document(model).other_files = files_read_;
+    const Format& format = api::usual_format(api::Access::graph(model).dialect_name());
+    api::Access::document(model).other_files = files_read_;
     model.write(folder_ / fmt::format("{}.{}{}", stem_, moment, format.extensions.front()));
   }
 
@@ -79,7 +79,7 @@ class Emitter {
 /// The tests of one rule file.
 class Suite {
  public:
-  Suite(const RuleSet& set, const ModelOptions& reading)
+  Suite(const api::RuleSet& set, const ModelOptions& reading)
       : source_(set.source()),
         program_(set.program()),
         loading_(set.options()),
@@ -88,7 +88,7 @@ class Suite {
       loading_.dialect = program_->dialect;
     } else if (loading_.dialect.empty()) {
       loading_.dialect = "onnx";
-      program_ = load_program(source_, loading_);
+      program_ = api::load_program(source_, loading_);
     }
   }
 
@@ -132,34 +132,34 @@ class Suite {
     Model model = within_test("cannot make the graph", [&] {
       if (side.kind == Side::File) return Model::read(side.text, {.keep = keep_});
       const ReadOptions options{program.ops, keep_};
-      const Format& usual = usual_format(loading_.dialect);
+      const Format& usual = api::usual_format(loading_.dialect);
       if (side.kind == Side::Text) {
         const auto input = Input::from_memory("the text at " + side.span.place(), side.text);
-        return Access::model(text_format(loading_.dialect).read(input, options), usual);
+        return api::Access::model(api::text_format(loading_.dialect).read(input, options), usual);
       }
       std::unique_ptr<Graph> graph = usual.create({program.ops}, test.opset);
       build_test_graph(program, test, side.expression, *graph);
-      return Access::model(std::move(graph), usual);
+      return api::Access::model(std::move(graph), usual);
     });
-    if (Access::graph(model).dialect_name() != loading_.dialect) {
+    if (api::Access::graph(model).dialect_name() != loading_.dialect) {
       throw Failure{fmt::format("{} is not a graph of dialect {}", side.text, loading_.dialect)};
     }
     return model;
   }
 
-  SharedProgram program_for(const Test& test) const {
+  api::SharedProgram program_for(const Test& test) const {
     if (test.settings.empty()) return program_;
     dsl::Options options = loading_;
     options.overrides = test.settings;
     return within_test("cannot load the rules with its settings",
-                       [&] { return load_program(source_, options); });
+                       [&] { return api::load_program(source_, options); });
   }
 
   void run_one(std::size_t index, const Emitter& emitter) {
-    const SharedProgram program = program_for(program_->tests[index]);
+    const api::SharedProgram program = program_for(program_->tests[index]);
     const Test& test = program->tests[index];
     const Model model = build(*program, test, test.given);
-    Graph& graph = Access::graph(model);
+    Graph& graph = api::Access::graph(model);
     if (test.expected.kind == Side::Error) return expect_error(*program, test, graph);
 
     emitter.write(model, "before");
@@ -171,11 +171,11 @@ class Suite {
     const bool is_unchanged = test.expected.kind == Side::Unchanged;
     const Model expected = build(*program, test, is_unchanged ? test.given : test.expected);
     within_test("cannot compare the graphs", [&] {
-      const Graph& wanted = Access::graph(expected);
+      const Graph& wanted = api::Access::graph(expected);
       std::optional<std::string> reason;
       if (!is_unchanged) {
         const bool guess = test.expected.kind != Side::Expression &&
-                           GraphInternals(graph).has_implicit_outputs(graph.main_region());
+                           graph.has_implicit_outputs(graph.main_region());
         reason = structural_difference(wanted, guess ? *reread(*program, graph) : graph);
       } else if (graph.revision() != revision) {
         reason = "the graph was expected to stay unchanged";
@@ -189,7 +189,7 @@ class Suite {
 
   /// The outputs of an expected file are guessed on reading it, so the result's must be too.
   std::unique_ptr<Graph> reread(const Program& program, const Graph& graph) const {
-    const Format& format = usual_format(loading_.dialect);
+    const Format& format = api::usual_format(loading_.dialect);
     Output output = Output::to_memory();
     format.write(graph, output);
     return format.read(Input::from_memory("the result", output.take_bytes()), {program.ops, keep_});
@@ -231,14 +231,14 @@ class Suite {
     Observer observer;
     observer.trace = [&](const Graph&, const Event& event) {
       if (event.skip_reason.empty()) fired_.emplace(event.rule);
-      if (trace.size() < kLongestTrace) append(trace, "{}\n", trace_line(graph, event));
+      if (trace.size() < kLongestTrace) append(trace, "{}\n", api::trace_line(graph, event));
     };
     run(program, test.strategy ? *test.strategy : program.main, graph, observer);
     return trace;
   }
 
   const dsl::Source& source_;
-  SharedProgram program_;
+  api::SharedProgram program_;
   dsl::Options loading_;
   std::vector<std::string> keep_;
   std::set<std::string> fired_;
@@ -248,12 +248,13 @@ class Suite {
 
 Answer run_tests(const std::vector<std::string>& rules, const TestOptions& options) {
   dsl::Options loading{.settings = options.settings, .thorough = true};
-  if (!options.model.format.empty()) loading.dialect = format_named(options.model.format).dialect;
-  RuleSets sets;
+  if (!options.model.format.empty())
+    loading.dialect = api::format_named(options.model.format).dialect;
+  api::RuleSets sets;
   for (const std::string& name : rules) {
-    sets.all.push_back(std::make_unique<RuleSet>(dsl::Source{.name = name}, loading));
+    sets.all.push_back(std::make_unique<api::RuleSet>(dsl::Source{.name = name}, loading));
   }
-  refuse_unknown_settings(sets, options.settings);
+  api::refuse_unknown_settings(sets, options.settings);
 
   Emitter emitter(options.emit, sets);
   Answer answer;
@@ -264,4 +265,4 @@ Answer run_tests(const std::vector<std::string>& rules, const TestOptions& optio
   return answer;
 }
 
-}  // namespace regraft::api
+}  // namespace regraft::tools

@@ -6,7 +6,7 @@
 
 #include "tools/show/inventory.h"
 
-namespace regraft::api {
+namespace regraft::tools {
 
 std::vector<Inflow> inflows(const Graph& graph, NodeId node) {
   using Kind = Picture::Arrow::Kind;
@@ -63,4 +63,4 @@ std::size_t Drawing::cluster_of(RegionId region) {
   return clusters_[std::move(path)] = picture_.clusters.size() - 1;
 }
 
-}  // namespace regraft::api
+}  // namespace regraft::tools

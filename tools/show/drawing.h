@@ -8,7 +8,7 @@
 #include "tools/show/listing.h"
 #include "tools/show/picture.h"
 
-namespace regraft::api {
+namespace regraft::tools {
 
 /// An edge into a node. That of a call comes from the called region's result.
 struct Inflow {
@@ -47,4 +47,4 @@ class Drawing {
   std::unordered_map<NodeId, std::size_t> boxes_;
 };
 
-}  // namespace regraft::api
+}  // namespace regraft::tools

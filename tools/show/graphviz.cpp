@@ -13,7 +13,7 @@
 
 #include "regraft/error.h"
 
-namespace regraft::api {
+namespace regraft::tools {
 namespace {
 
 [[noreturn]] void fail(std::string_view doing, int error) {
@@ -58,4 +58,4 @@ std::string to_svg(std::string_view dot) {
   return svg;
 }
 
-}  // namespace regraft::api
+}  // namespace regraft::tools

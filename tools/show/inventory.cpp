@@ -7,7 +7,7 @@
 #include "engine/graph/dialect.h"
 #include "engine/graph/graph_internals.h"
 
-namespace regraft::api {
+namespace regraft::tools {
 
 std::vector<NodeId> all_nodes(const Graph& graph) {
   std::vector<NodeId> nodes;
@@ -19,7 +19,7 @@ std::vector<NodeId> all_nodes(const Graph& graph) {
 }
 
 std::vector<NodeId> inputs_of(const Graph& graph, RegionId region) {
-  if (!GraphInternals(graph).has_implicit_outputs(region)) {
+  if (!graph.has_implicit_outputs(region)) {
     return {graph.parameters(region).begin(), graph.parameters(region).end()};
   }
   const Symbol fed("fed");
@@ -52,4 +52,4 @@ int opset_of(const Graph& graph) {
   return version == Dialect::kNewestVersion ? 0 : version;
 }
 
-}  // namespace regraft::api
+}  // namespace regraft::tools

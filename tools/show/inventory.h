@@ -7,7 +7,7 @@
 
 #include "regraft/graph.h"
 
-namespace regraft::api {
+namespace regraft::tools {
 
 /// Region by region, each in order and with its result last.
 std::vector<NodeId> all_nodes(const Graph& graph);
@@ -24,4 +24,4 @@ std::string region_path(const Graph& graph, RegionId region);
 /// 0 if the dialect has no operator sets.
 int opset_of(const Graph& graph);
 
-}  // namespace regraft::api
+}  // namespace regraft::tools

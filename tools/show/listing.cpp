@@ -15,7 +15,7 @@
 #include "tools/show/variables.h"
 #include "tools/text.h"
 
-namespace regraft::api {
+namespace regraft::tools {
 namespace {
 
 using Kind = Datum::Kind;
@@ -82,8 +82,8 @@ std::string shown_type(const Graph& graph, ValueId value) {
 std::string abridged(const Graph& graph, const Datum& datum) {
   if (datum.is(Kind::Tensor)) {
     const Tensor tensor = datum.as_tensor();
-    if (!is_small(tensor)) return printable(to_string(tensor.type()));
-    std::string numbers = repr(&graph, plain(graph, datum));
+    if (!api::is_small(tensor)) return printable(to_string(tensor.type()));
+    std::string numbers = repr(&graph, api::plain(graph, datum));
     // A u64 that no int can hold comes as a string of digits.
     std::erase(numbers, '"');
     return fmt::format("constant({}, {})", numbers, to_string(tensor.dtype()));
@@ -114,8 +114,8 @@ void Listing::name_values() {
 
 std::optional<std::string> Listing::scalar(NodeId node) const {
   const std::optional<Tensor> tensor = constant_of(graph_, node);
-  if (!tensor || !tensor->shape().empty() || !is_small(*tensor)) return std::nullopt;
-  const Datum number = plain(graph_, *tensor);
+  if (!tensor || !tensor->shape().empty() || !api::is_small(*tensor)) return std::nullopt;
+  const Datum number = api::plain(graph_, *tensor);
   if (!number.is_number() || !is_literal(number)) return std::nullopt;
   return repr(&graph_, number);
 }
@@ -168,7 +168,7 @@ std::vector<std::string> Listing::keywords(NodeId node) const {
 std::string Listing::title(NodeId node) const {
   if (graph_.is_result(node)) return "return";
   if (const std::optional<Tensor> tensor = constant_of(graph_, node)) {
-    return is_small(*tensor) ? abridged(graph_, *tensor) : "constant(_)";
+    return api::is_small(*tensor) ? abridged(graph_, *tensor) : "constant(_)";
   }
   if (graph_.is_hidden(node)) return "input";
   const Symbol op = graph_.op(node);
@@ -302,4 +302,4 @@ NodeId Listing::find(std::string_view name) const {
   throw Error(fmt::format("no node is named '{}'{}", name, suggest(name, known)));
 }
 
-}  // namespace regraft::api
+}  // namespace regraft::tools

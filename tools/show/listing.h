@@ -9,7 +9,7 @@
 
 #include "regraft/graph.h"
 
-namespace regraft::api {
+namespace regraft::tools {
 
 /// Some of a graph's nodes, by index.
 using Selection = std::vector<bool>;
@@ -67,4 +67,4 @@ std::string shown_type(const Graph& graph, ValueId value);
 /// An attribute or a binding on one short line, for people.
 std::string abridged(const Graph& graph, const Datum& datum);
 
-}  // namespace regraft::api
+}  // namespace regraft::tools

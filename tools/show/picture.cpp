@@ -10,7 +10,7 @@
 #include "tools/text.h"
 #include "tools/tools.h"
 
-namespace regraft::api {
+namespace regraft::tools {
 namespace {
 
 /// Graphviz takes minutes to lay out more.
@@ -116,11 +116,11 @@ void write_picture(const Picture& picture, const std::filesystem::path& path,
   }
   for (const Model* source : sources) {
     refuse_overwrite(path, *source);
-    verify_input(*source);
+    api::verify_input(*source);
   }
   TextFile file(path);
   const std::string dot = DotWriter(picture).write();
   file.commit(is_svg ? to_svg(dot) : dot);
 }
 
-}  // namespace regraft::api
+}  // namespace regraft::tools

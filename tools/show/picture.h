@@ -12,7 +12,7 @@ namespace regraft {
 class Model;
 }
 
-namespace regraft::api {
+namespace regraft::tools {
 
 /// Boxes and arrows, in clusters that nest. Any bytes will do as text.
 struct Picture {
@@ -51,4 +51,4 @@ struct Picture {
 void write_picture(const Picture& picture, const std::filesystem::path& path,
                    std::initializer_list<const Model*> sources);
 
-}  // namespace regraft::api
+}  // namespace regraft::tools

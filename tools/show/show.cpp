@@ -10,7 +10,7 @@
 #include "tools/text.h"
 #include "tools/tools.h"
 
-namespace regraft::api {
+namespace regraft::tools {
 namespace {
 
 std::vector<NodeId> producers(const Graph& graph, NodeId node) {
@@ -122,7 +122,7 @@ std::string summary(const Graph& graph) {
 }  // namespace
 
 std::string show(const Model& model, const Focus& focus) {
-  const Graph& graph = Access::graph(model);
+  const Graph& graph = api::Access::graph(model);
   const Listing listing(graph, Listing::Style::Pattern);
   const NodeId centre = focus.node.empty() ? NodeId() : listing.find(focus.node);
   std::string text =
@@ -135,7 +135,7 @@ std::string show(const Model& model, const Focus& focus) {
 }
 
 void draw(const Model& model, const Focus& focus, const std::filesystem::path& picture) {
-  const Graph& graph = Access::graph(model);
+  const Graph& graph = api::Access::graph(model);
   Picture result;
   Drawing::Clusters clusters;
   Drawing drawing(graph, result, clusters);
@@ -159,4 +159,4 @@ void draw(const Model& model, const Focus& focus, const std::filesystem::path& p
   write_picture(result, picture, {&model});
 }
 
-}  // namespace regraft::api
+}  // namespace regraft::tools

@@ -7,7 +7,7 @@
 #include <map>
 #include <unordered_map>
 
-namespace regraft::api {
+namespace regraft::tools {
 namespace {
 
 bool is_lower(char c) { return c >= 'a' && c <= 'z'; }
@@ -96,4 +96,4 @@ std::vector<std::string> variable_names(const Graph& graph) {
   return names;
 }
 
-}  // namespace regraft::api
+}  // namespace regraft::tools

@@ -6,7 +6,7 @@
 
 #include "regraft/graph.h"
 
-namespace regraft::api {
+namespace regraft::tools {
 
 /// An ASCII letter, a digit or an underscore, whatever the locale.
 bool is_word_character(char c);
@@ -17,4 +17,4 @@ bool is_word(std::string_view text);
 /// do, else one made from the last part of it. They are distinct within a function.
 std::vector<std::string> variable_names(const Graph& graph);
 
-}  // namespace regraft::api
+}  // namespace regraft::tools

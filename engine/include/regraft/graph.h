@@ -23,6 +23,32 @@ struct Call {
   /// The attribute's name; "op" where the op itself names a function.
   Symbol attribute;
   RegionId region;
+
+  friend bool operator==(const Call&, const Call&) = default;
+};
+
+/// What depending on a node means, beyond reading its values.
+enum class Flow : std::uint8_t {
+  /// It runs after all its inputs, and is dead if any of them is.
+  Plain,
+  /// As `Plain`, with an effect that is sure to happen only before what depends on it.
+  Effect,
+  /// As `Plain`, but only some of its outputs are live.
+  Choice,
+  /// It need not wait for all its inputs, or is in another loop than they are.
+  Boundary,
+  /// The caller may give its value, which then does not follow from its inputs.
+  Fed,
+};
+
+/// How far a graph's values are places in memory.
+enum class Buffers : std::uint8_t {
+  /// Not at all: the runtime copies where it must.
+  Hidden,
+  /// Some ops write in place, or view their operands, as their `overwrites` and `views` facts say.
+  Visible,
+  /// As `Visible`, and the copies that give each result a buffer of its own have been made.
+  Assigned,
 };
 
 /// A whole model, read-only: every region's nodes share one arena, so a subgraph's read of an
@@ -41,10 +67,22 @@ class Graph {
   std::string_view dialect_name() const;
   /// Grows with every committed application.
   std::uint64_t revision() const { return revision_; }
+  /// The model's version of an operator set, by default of the standard one.
+  int opset(std::string_view domain = {}) const;
+  /// A property of the whole model, such as an entry of HLO's header; `None` if it has no such.
+  Datum module_attribute(std::string_view key) const;
+  /// The version of the op that this model uses; null if no table has one. See <regraft/op_info.h>.
+  const OpInfo* op_info(Symbol op) const;
+  /// The op that gives its operand unchanged, and stands in for a renamed output; empty in HLO.
+  Symbol identity_op() const;
+  /// Whether an attribute that its op does not declare only says where the node came from.
+  bool is_bookkeeping(Symbol attribute) const;
+  Buffers buffers() const;
 
   // Regions.
 
   RegionId main_region() const { return main_region_; }
+  bool is_live(RegionId region) const { return at(region).live; }
   /// The live regions, a nested one after the region of its owner.
   std::vector<RegionId> regions() const;
   /// The function of this name, if any.
@@ -61,6 +99,13 @@ class Graph {
   /// the main region and for functions.
   NodeId owner(RegionId region) const { return at(region).owner; }
   std::vector<Call> callers(RegionId region) const;
+  /// Whether the region's outputs are only guessed, as a GraphDef's are. Then `erase` may remove
+  /// one, and the operand of the result node becomes absent.
+  bool has_implicit_outputs(RegionId region) const { return at(region).implicit_outputs; }
+  /// Every region's index is below this.
+  std::size_t region_limit() const { return regions_.size(); }
+  /// `node`, or the owner that holds it, in `region`; absent if it is not within that region.
+  NodeId ancestor_in(RegionId region, NodeId node) const;
 
   // Nodes.
 
@@ -74,6 +119,9 @@ class Graph {
   bool is_hidden(NodeId node) const { return has(node, detail::kHidden); }
   bool is_parameter(NodeId node) const { return has(node, detail::kParameter); }
   bool is_result(NodeId node) const { return has(node, detail::kResult); }
+  bool is_implicit_result(NodeId node) const {
+    return is_result(node) && has_implicit_outputs(region(node));
+  }
   Symbol op(NodeId node) const { return at(node).op; }
   RegionId region(NodeId node) const { return at(node).region; }
   Symbol device(NodeId node) const { return at(node).device; }
@@ -85,6 +133,9 @@ class Graph {
   bool precedes(NodeId a, NodeId b) const { return at(a).position < at(b).position; }
   /// True also for an op that no table knows, and for a node whose regions hold such a node.
   bool has_side_effects(NodeId node) const;
+  Flow flow(NodeId node) const;
+  /// The operands, within the node's nested regions, that read values from outside it.
+  std::vector<UseId> captures(NodeId node) const;
   /// The regions that the node holds or calls.
   std::span<const Call> calls(NodeId node) const;
 
@@ -135,6 +186,11 @@ class Graph {
     return at(value).type_state == detail::TypeState::Pending ? resolve_type(value)
                                                               : at(value).type;
   }
+  /// Whether the value's type was stated, by the file or with `@type`, and not inferred.
+  bool has_declared_type(ValueId value) const;
+  /// The elements of a short integer tensor that is computed from shapes: a list of ints, named
+  /// dims and unknowns, or `None`.
+  Datum shape_value(ValueId value) const;
   /// The value's tensor, if it is a true constant.
   std::optional<Tensor> constant(ValueId value) const;
 

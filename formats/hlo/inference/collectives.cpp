@@ -5,15 +5,15 @@
 #include <set>
 
 #include "engine/graph/dialect.h"
-#include "engine/graph/graph_internals.h"
 #include "formats/hlo/inference/site.h"
+#include "regraft/graph.h"
 
 namespace regraft::hlo {
 namespace {
 
 /// A header that gives no count leaves it to the compiler's options, so 1 stands for unknown.
 std::int64_t count_in_header(const Site& site, std::string_view key) {
-  const Datum count = GraphInternals(site.graph()).dialect().module_attribute(key);
+  const Datum count = site.graph().module_attribute(key);
   return count.is(Datum::Kind::Int) ? std::max<std::int64_t>(count.as_int(), 1) : 1;
 }
 

@@ -9,9 +9,9 @@
 #include <vector>
 
 #include "engine/graph/dialect.h"
-#include "engine/graph/graph_internals.h"
 #include "formats/hlo/syntax/scanner.h"
 #include "regraft/error.h"
+#include "regraft/graph.h"
 
 namespace regraft::hlo {
 namespace {
@@ -197,8 +197,7 @@ void check_annotations(const Site& site) {
   site.require(sharding_fits(sharding->as_string(), site.stated()),
                "cannot have sharding={} with the shape {}", sharding->as_string(), site.stated());
   if (sharding->spelling()) return;
-  const Datum partitions =
-      GraphInternals(site.graph()).dialect().module_attribute("num_partitions");
+  const Datum partitions = site.graph().module_attribute("num_partitions");
   if (!partitions.is(Datum::Kind::Int) || partitions.as_int() == 1) return;
   Scanner scanner(sharding->as_string());
   for (const Tiling& tiles : read_sharding(scanner).leaves) {

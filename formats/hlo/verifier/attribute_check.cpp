@@ -118,14 +118,14 @@ class Declarations {
 
   bool is_of_any_op(Symbol name) const {
     return std::ranges::any_of(internals_.ops().names(), [&](std::string_view op) {
-      const OpInfo* const info = internals_.op_info(Symbol(op));
+      const OpInfo* const info = graph_.op_info(Symbol(op));
       return info != nullptr && info->find_attribute(name) != nullptr;
     });
   }
 
  private:
   void add(Symbol op) {
-    if (const OpInfo* const info = internals_.op_info(op)) ops_.push_back(info);
+    if (const OpInfo* const info = graph_.op_info(op)) ops_.push_back(info);
   }
 
   GraphInternals internals_;

@@ -61,7 +61,7 @@ Symbol declared_kind(const Graph& graph, Symbol op, Symbol name) {
   const GraphInternals internals(graph);
   const OpInfo* const info = internals.dialect().is_beyond_table(op)
                                  ? internals.ops().find(op, Dialect::kNewestVersion)
-                                 : internals.op_info(op);
+                                 : graph.op_info(op);
   const AttributeInfo* const attribute = info != nullptr ? info->find_attribute(name) : nullptr;
   return attribute != nullptr ? attribute->kind : Symbol();
 }

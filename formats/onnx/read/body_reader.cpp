@@ -5,11 +5,11 @@
 #include <algorithm>
 
 #include "engine/graph/graph_editor.h"
-#include "engine/graph/graph_internals.h"
 #include "formats/onnx/proto/tensors.h"
 #include "formats/onnx/read/scope.h"
 #include "formats/onnx/stated_types.h"
 #include "regraft/error.h"
+#include "regraft/graph.h"
 #include "regraft/limits.h"
 
 namespace regraft::onnx {
@@ -287,7 +287,7 @@ class BodyReader {
     static const Symbol by_op("op");
     const RegionId function = graph_.find_function(graph_.op(node).str());
     // Runtimes prefer their own kernel to a function of the same name.
-    if (function && GraphInternals(graph_).op_info(graph_.op(node)) == nullptr) {
+    if (function && graph_.op_info(graph_.op(node)) == nullptr) {
       editor_.add_call(node, by_op, function);
     }
   }

@@ -109,13 +109,12 @@ void BodyWriter::add_initializer(Contents& contents, NodeId node) {
 /// What a rule said with `@type`, or the file of the node that this is a copy of, is all that later
 /// tools can know of an op without a schema.
 void BodyWriter::add_declared_types(Contents& contents, NodeId node) {
-  const GraphInternals internals(graph_);
-  if (internals.op_info(graph_.op(node)) != nullptr && OpName::of(graph_.op(node)).domain.empty()) {
+  if (graph_.op_info(graph_.op(node)) != nullptr && OpName::of(graph_.op(node)).domain.empty()) {
     return;
   }
   for (const ValueId value : graph_.outputs(node)) {
     const bool is_stated =
-        internals.has_declared_type(value) || !stated_elements(graph_, model_, value).is_unknown();
+        graph_.has_declared_type(value) || !stated_elements(graph_, model_, value).is_unknown();
     if (!is_stated || is_output(graph_, value)) continue;
     const Type type = without_other_names(survey_.of(value), model_.input_dims);
     contents.value_infos.add_message(GraphField::ValueInfo,

@@ -28,7 +28,7 @@ UseId Veils::operand_to_hide(NodeId node) {
   // on vectors of one element, which inference rejects only when they have become constants.
   const bool may_be_harmless = graph().owner(graph().region(node)) ||
                                (graph().op(node) == range && internals.is_rewired(node));
-  if (!may_be_harmless || internals.op_info(compress) == nullptr) return {};
+  if (!may_be_harmless || graph().op_info(compress) == nullptr) return {};
   if (const Datum refused = graph().fact(node, refused_on_load); refused.is(Datum::Kind::Int)) {
     return graph().operands(node)[refused.as_int()];
   }

@@ -70,7 +70,7 @@ class ModelWriter {
   /// The version that the op was built for, or the oldest that has it in that form.
   int version_to_import(Symbol op) const {
     const GraphInternals internals(graph_);
-    const OpInfo* const info = internals.op_info(op);
+    const OpInfo* const info = graph_.op_info(op);
     const int since = info != nullptr ? std::max(info->since, 1) : 1;
     const int version = internals.dialect().version(op);
     if (version == Dialect::kNewestVersion) return since;

@@ -124,7 +124,7 @@ std::vector<Type> infer_types(const Graph& graph, NodeId node) {
 
 bool is_foreign(const Graph& graph, NodeId node) {
   const Symbol op = graph.op(node);
-  if (standard_rule(op) != nullptr && GraphInternals(graph).op_info(op) != nullptr) return false;
+  if (standard_rule(op) != nullptr && graph.op_info(op) != nullptr) return false;
   return contrib_rule(graph, op) == nullptr && OpName::of(op).domain != kContribDomain &&
          !graph.find_function(op.str());
 }

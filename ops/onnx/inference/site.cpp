@@ -72,7 +72,7 @@ Extents matrix_product(const Extents& a, const Extents& b) {
 int NodeView::opset() const { return GraphInternals(graph_).dialect().version(graph_.op(node_)); }
 
 bool NodeView::is_standard() const {
-  return GraphInternals(graph_).op_info(graph_.op(node_)) != nullptr && !called_function();
+  return graph_.op_info(graph_.op(node_)) != nullptr && !called_function();
 }
 
 RegionId NodeView::called_function() const {
@@ -151,7 +151,7 @@ Type NodeView::body_result(std::string_view name, std::size_t position) const {
 
 Site::Site(const Typing& typing, NodeId node)
     : NodeView(typing, node), types_(output_count()), dtypes_(output_count(), DType::Unknown) {
-  const OpInfo* const info = GraphInternals(graph()).op_info(graph().op(node));
+  const OpInfo* const info = graph().op_info(graph().op(node));
   if (info == nullptr || info->outputs.empty()) return;
   for (std::size_t i = 0; i < types_.size(); ++i) {
     const Port& port = info->outputs[std::min(i, info->outputs.size() - 1)];

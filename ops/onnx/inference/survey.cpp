@@ -24,7 +24,7 @@ bool Survey::is_beyond_inference(ValueId value) const {
 std::optional<Inferred> Survey::infer(NodeId node) {
   static const Symbol result_fact("result");
   const GraphInternals internals(graph());
-  const OpInfo* const info = internals.op_info(graph().op(node));
+  const OpInfo* const info = graph().op_info(graph().op(node));
   Inferred inferred = infer_node(*this, node);
   Marks marks = inherited_marks(node);
   marks.follows_foreign_op |= is_foreign(graph(), node);

@@ -23,7 +23,7 @@ std::size_t allowed_steps(const Graph& graph, RegionId region) {
 
 /// The type of a constant, or one that a rule gave with `@type`.
 std::optional<Type> declared_type(const Graph& graph, ValueId value) try {
-  if (!GraphInternals(graph).has_declared_type(value)) return std::nullopt;
+  if (!graph.has_declared_type(value)) return std::nullopt;
   return graph.type(value);
 } catch (const Error&) {
   // A malformed constant is an error only for a rule that reads it.

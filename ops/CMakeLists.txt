@@ -1,0 +1,29 @@
+regraft_component(
+  ops
+  SOURCES
+    onnx/dims/dim_names.cpp
+    onnx/dims/empty_dims.cpp
+    onnx/dims/extent.cpp
+    onnx/dims/formula.cpp
+    onnx/dims/shape_values.cpp
+    onnx/inference/containers.cpp
+    onnx/inference/contrib.cpp
+    onnx/inference/control_flow.cpp
+    onnx/inference/elementwise.cpp
+    onnx/inference/generators.cpp
+    onnx/inference/indexing.cpp
+    onnx/inference/inference.cpp
+    onnx/inference/layers.cpp
+    onnx/inference/reductions.cpp
+    onnx/inference/reshaping.cpp
+    onnx/inference/site.cpp
+    onnx/inference/spatial.cpp
+    onnx/inference/survey.cpp
+    onnx/inference/typing.cpp
+    onnx/kernels/elementwise.cpp
+    onnx/kernels/indexing.cpp
+    onnx/kernels/layout.cpp
+    onnx/kernels/operation.cpp
+    onnx/kernels/reductions.cpp
+    onnx/kernels/select.cpp)
+target_include_directories(regraft_ops SYSTEM PRIVATE ${PROTOZERO_INCLUDE_DIR})

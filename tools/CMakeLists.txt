@@ -1,0 +1,22 @@
+regraft_component(
+  tools
+  LIBRARIES nlohmann_json::nlohmann_json
+  SOURCES
+    files.cpp
+    json.cpp
+    route.cpp
+    text.cpp
+    diff/changes.cpp
+    diff/comparison.cpp
+    diff/diff.cpp
+    rules/analyze.cpp
+    rules/explain.cpp
+    rules/list.cpp
+    rules/testing.cpp
+    show/drawing.cpp
+    show/graphviz.cpp
+    show/inventory.cpp
+    show/listing.cpp
+    show/picture.cpp
+    show/show.cpp
+    show/variables.cpp)
