@@ -6,7 +6,6 @@ regraft_component(
     apply/drafting.cpp
     apply/inlining.cpp
     apply/op_check.cpp
-    apply/variable_views.cpp
     commit/buffer_keeper.cpp
     commit/commit_control.cpp
     commit/commit_data.cpp
@@ -18,6 +17,7 @@ regraft_component(
     commit/journal.cpp
     commit/order_keeper.cpp
     commit/safety.cpp
+    commit/variable_views.cpp
     data/arithmetic.cpp
     data/comparison.cpp
     data/datum.cpp

@@ -9,7 +9,7 @@ namespace regraft::builtin::onnx {
 namespace {
 
 /// Bounds the uses that one question visits.
-constexpr std::size_t kMaxWork = 1024;
+constexpr std::size_t kMostUsesFollowed = 1024;
 
 /// What an op does with the sign of a zero in one operand. Op tables state it as `zero_sign`.
 enum class Effect : std::uint8_t { Hides, Passes, Shows };
@@ -60,7 +60,7 @@ class Search {
       const ValueId value = pending_.back();
       pending_.pop_back();
       for (const UseId use : graph_.uses(value)) {
-        if (++work > kMaxWork || !follow(use)) return true;
+        if (++work > kMostUsesFollowed || !follow(use)) return true;
       }
     }
     return false;

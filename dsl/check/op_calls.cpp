@@ -11,7 +11,6 @@
 namespace regraft::dsl {
 namespace {
 
-using Kind = Syntax::Kind;
 using Versions = std::span<const OpInfo>;
 
 /// In the order of `Property`, after its None.
@@ -70,11 +69,11 @@ std::string lacks(Versions versions, std::string_view attribute, std::string_vie
 }
 
 void check_attribute(const Context& context, Versions versions, const Syntax& label) {
-  if (label.is(Kind::Property) || lists(versions, Symbol(label.text))) return;
+  if (label.is(Syntax::Kind::Property) || lists(versions, Symbol(label.text))) return;
   const std::string advice = advise(versions, label.text);
   if (!is_open(versions)) {
     context.error(label, lacks(versions, label.text, advice));
-  } else if (!advice.empty() && label.is(Kind::Name)) {
+  } else if (!advice.empty() && label.is(Syntax::Kind::Name)) {
     context.diagnostics().warning(label.span, lacks(versions, label.text, advice));
   }
 }
@@ -89,7 +88,7 @@ void check_op_call(const Context& context, const Syntax& call, std::size_t least
   const Versions versions = workspace.ops->versions(Symbol(op.text));
   const bool generic = !workspace.has_dialect || context.module().is_generic();
   if (versions.empty()) {
-    if (op.is(Kind::QualifiedName)) return;
+    if (op.is(Syntax::Kind::QualifiedName)) return;
     if (generic) {
       check_known_to_some_dialect(context, op);
     } else {
@@ -101,7 +100,7 @@ void check_op_call(const Context& context, const Syntax& call, std::size_t least
   if (generic && workspace.has_dialect) return;
   check_arity(context, call, versions, least, most);
   for (const Syntax& argument : call.from(1)) {
-    if (argument.is(Kind::Keyword)) check_attribute(context, versions, argument[0]);
+    if (argument.is(Syntax::Kind::Keyword)) check_attribute(context, versions, argument[0]);
   }
 }
 
@@ -142,16 +141,16 @@ void check_argument_order(const Context& context, const Syntax& call) {
   std::map<std::pair<bool, std::string_view>, Span> given;
   bool after_keyword = false;
   for (const Syntax& argument : call.from(1)) {
-    if (argument.is(Kind::Keyword)) {
+    if (argument.is(Syntax::Kind::Keyword)) {
       const Syntax& label = argument[0];
       const auto [first, added] =
-          given.try_emplace({label.is(Kind::Property), label.text}, label.span);
+          given.try_emplace({label.is(Syntax::Kind::Property), label.text}, label.span);
       if (!added) {
         context.diagnostics().error(label.span, fmt::format("'{}' is given twice", label.text),
                                     first->second, "it is also given here");
       }
     }
-    if (argument.is(Kind::Keyword) || argument.is(Kind::KeywordSplice)) {
+    if (argument.is(Syntax::Kind::Keyword) || argument.is(Syntax::Kind::KeywordSplice)) {
       after_keyword = true;
     } else if (after_keyword) {
       context.error(argument, "this must come before the arguments that have names");

@@ -3,8 +3,8 @@
 #include <optional>
 
 #include "engine/apply/application.h"
-#include "engine/apply/variable_views.h"
 #include "engine/commit/stand_ins.h"
+#include "engine/commit/variable_views.h"
 #include "engine/graph/lineage.h"
 #include "regraft/buffers.h"
 

@@ -10,11 +10,9 @@
 namespace regraft {
 namespace {
 
-using Kind = Datum::Kind;
-
 DType natural_dtype(const Datum& number) {
-  if (number.is(Kind::Bool)) return DType::Bool;
-  return number.is(Kind::Int) ? DType::I64 : DType::F32;
+  if (number.is(Datum::Kind::Bool)) return DType::Bool;
+  return number.is(Datum::Kind::Int) ? DType::I64 : DType::F32;
 }
 
 /// The one of `allowed` that suits a number best, given the type of the operands beside it.
@@ -23,8 +21,8 @@ DType choose(std::span<const DType> allowed, const Datum& number, DType neighbou
     return allowed.empty() || std::ranges::count(allowed, dtype) > 0;
   };
   const bool neighbour_suits =
-      is_float(neighbour) || (is_integer(neighbour) && number.is(Kind::Int));
-  if (neighbour_suits && !number.is(Kind::Bool) && is_allowed(neighbour)) return neighbour;
+      is_float(neighbour) || (is_integer(neighbour) && number.is(Datum::Kind::Int));
+  if (neighbour_suits && !number.is(Datum::Kind::Bool) && is_allowed(neighbour)) return neighbour;
   for (const DType dtype : {natural_dtype(number), DType::I32, DType::F32}) {
     if (is_allowed(dtype)) return dtype;
   }
@@ -34,13 +32,13 @@ DType choose(std::span<const DType> allowed, const Datum& number, DType neighbou
 }  // namespace
 
 bool holds_unknown(const Datum& datum) {
-  if (datum.is(Kind::List)) {
+  if (datum.is(Datum::Kind::List)) {
     // `is_known` bounds the walk, but would also refuse a type with a dynamic dim.
     const List& list = datum.as_list();
-    if (list.empty() || !list[0].is(Kind::Type)) return !is_known(datum);
+    if (list.empty() || !list[0].is(Datum::Kind::Type)) return !is_known(datum);
     return std::ranges::any_of(list, &Datum::is_unknown);
   }
-  return datum.is_unknown() || datum.is(Kind::Dim);
+  return datum.is_unknown() || datum.is(Datum::Kind::Dim);
 }
 
 ValueId scalar_constant(Context& context, const Datum& number, DType dtype) {
@@ -48,10 +46,11 @@ ValueId scalar_constant(Context& context, const Datum& number, DType dtype) {
     throw Skip(fmt::format("the element type for the number {} is unknown", repr(nullptr, number)));
   }
   const double real = number.as_float();
-  const std::int64_t whole = number.is(Kind::Float) ? 0 : number.as_int();
+  const std::int64_t whole = number.is(Datum::Kind::Float) ? 0 : number.as_int();
   if (bit_width(dtype) > 0) {
-    const Tensor tensor = number.is(Kind::Float) ? Tensor::from_doubles(dtype, {}, {&real, 1})
-                                                 : Tensor::from_ints(dtype, {}, {&whole, 1});
+    const Tensor tensor = number.is(Datum::Kind::Float)
+                              ? Tensor::from_doubles(dtype, {}, {&real, 1})
+                              : Tensor::from_ints(dtype, {}, {&whole, 1});
     const bool must_be_exact = is_integer(dtype) || dtype == DType::Bool;
     if (!must_be_exact || tensor.double_at(0) == real) return context.constant(tensor);
   }
@@ -73,7 +72,7 @@ void OpCall::set(Symbol attribute, Datum value) {
 void OpCall::set(Property property, const Datum& value) {
   if (value.is_none()) return;
   if (property == Property::Type) {
-    if (!value.is(Kind::List)) {
+    if (!value.is(Datum::Kind::List)) {
       spec_.types = {detail::to_type(caller_, value)};
       return;
     }
@@ -110,7 +109,8 @@ void OpCall::drop_stale_offers() {
     const Port& run = *std::ranges::find(op->operands, true, &Port::variadic);
     const std::size_t singles = op->operands.size() - 1;
     const Datum* const types = find(spec_.attributes, run.type_variable);
-    if (types != nullptr && types->is(Kind::List) && types->as_list().size() + singles != count) {
+    if (types != nullptr && types->is(Datum::Kind::List) &&
+        types->as_list().size() + singles != count) {
       withdraw(run.type_variable);
     }
     const Datum* const length = find(spec_.attributes, run.count);
@@ -123,7 +123,7 @@ void OpCall::drop_stale_offers() {
     const Datum* const stated = find(spec_.attributes, ports[i]->type_variable);
     if (stated == nullptr) continue;
     const DType dtype = graph.type(spec_.operands[i]).dtype();
-    const bool is_list = stated->is(Kind::List) && i - first < stated->as_list().size();
+    const bool is_list = stated->is(Datum::Kind::List) && i - first < stated->as_list().size();
     if (dtype != DType::Unknown && (is_list ? stated->as_list()[i - first] : *stated) != dtype) {
       withdraw(ports[i]->type_variable);
     }
@@ -139,10 +139,10 @@ NodeId OpCall::build(std::span<const Datum> operands) {
   spec_.operands.resize(operands.size());
   for (std::size_t i = 0; i < operands.size(); ++i) {
     const Datum& operand = operands[i];
-    if (operand.is_unknown() || operand.is(Kind::Dim)) {
+    if (operand.is_unknown() || operand.is(Datum::Kind::Dim)) {
       throw Skip(fmt::format("operand {} of the new {} is unknown", i, spec_.op.str()));
     }
-    if (operand.is(Kind::List)) {
+    if (operand.is(Datum::Kind::List)) {
       throw Error(fmt::format(
           "operand {} of {} is a list; splice it with `*`, or make it a `constant(list, type)`", i,
           spec_.op.str()));
@@ -178,7 +178,7 @@ DType OpCall::implied_dtype(std::size_t position, const Datum& number) const {
 
   const Symbol variable = port->type_variable;
   const Datum* const given = find(spec_.attributes, variable);
-  if (given != nullptr && given->is(Kind::DType)) return given->as_dtype();
+  if (given != nullptr && given->is(Datum::Kind::DType)) return given->as_dtype();
   bool is_tied = false;
   for (std::size_t i = 0; i < ports.size(); ++i) {
     if (ports[i] == nullptr || ports[i]->type_variable != variable || !spec_.operands[i]) continue;
@@ -193,7 +193,7 @@ DType OpCall::implied_dtype(std::size_t position, const Datum& number) const {
   if (is_tied) return DType::Unknown;
 
   const AttributeInfo* const declared = op->find_attribute(variable);
-  if (declared != nullptr && declared->default_value.is(Kind::DType)) {
+  if (declared != nullptr && declared->default_value.is(Datum::Kind::DType)) {
     return declared->default_value.as_dtype();
   }
   const auto constraint = std::ranges::find(op->constraints, variable, &TypeConstraint::variable);

@@ -41,7 +41,7 @@ const OpInfo* Graph::op_info(Symbol op) const {
   auto& cache = tables_->op_infos;
   if (op.id() >= cache.size()) cache.resize(op.id() + 1);
   if (!cache[op.id()]) {
-    cache[op.id()] = dialect().is_beyond_table(op)
+    cache[op.id()] = tables_->dialect->is_beyond_table(op)
                          ? nullptr
                          : tables_->ops->find(op, tables_->dialect->version(op));
   }

@@ -35,7 +35,6 @@ class GraphInternals {
   RegionId origin(RegionId region) const { return graph_.at(region).origin; }
   /// Whether anything in the region, or in one nested in it, has changed.
   bool is_changed(RegionId region) const { return graph_.at(region).changed; }
-  bool is_live(RegionId region) const { return graph_.at(region).live; }
   /// Whether the graph has ever had one.
   bool has_control_edges() const { return !graph_.controls_.empty(); }
 

@@ -34,7 +34,6 @@ Type Graph::resolve_type(ValueId value) const {
     bool operands_known = false;
   };
   boost::container::small_vector<Task, 8> tasks{{value}};
-  std::vector<ValueId> captures;
   while (!tasks.empty()) {
     const Task task = tasks.back();
     tasks.pop_back();
@@ -61,9 +60,7 @@ Type Graph::resolve_type(ValueId value) const {
         }
       };
       for (const UseId use : operands(node)) require(this->value(use));
-      captures.clear();
-      internals.append_captures(node, captures);
-      for (const ValueId capture : captures) require(capture);
+      for (const UseId use : captures(node)) require(this->value(use));
     }
   }
   return at(value).type;

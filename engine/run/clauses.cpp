@@ -11,14 +11,12 @@
 namespace regraft {
 namespace {
 
-using Kind = Datum::Kind;
-
 /// Visits a datum, or the elements of a list at any depth. `None` is nothing.
 void each(const Datum& datum, Evaluator& evaluator, const Span& span,
           Callback<void(const Datum&)> visit) {
   evaluator.charge(1, span);
   if (datum.is_unknown()) throw Skip(fmt::format("an unknown stands in `{}`", span.text()));
-  if (datum.is(Kind::List)) {
+  if (datum.is(Datum::Kind::List)) {
     for (const Datum& element : datum.as_list()) each(element, evaluator, span, visit);
   } else if (!datum.is_none()) {
     visit(datum);
@@ -35,8 +33,8 @@ ValueId replacement(const detail::Caller& caller, const Datum& datum, ValueId re
 void rewrite(const detail::Caller& caller, const Datum& result) {
   Rewriter& rewriter = *caller.rewriter;
   const auto output = [&](std::size_t i) { return rewriter.graph().output(rewriter.root(), i); };
-  if (result.is(Kind::Node)) return rewriter.rewrite(result.as_node());
-  if (!result.is(Kind::List)) {
+  if (result.is(Datum::Kind::Node)) return rewriter.rewrite(result.as_node());
+  if (!result.is(Datum::Kind::List)) {
     const ValueId value = replacement(caller, result, output(0));
     return rewriter.rewrite({&value, 1});
   }
@@ -51,11 +49,11 @@ void rewrite(const detail::Caller& caller, const Datum& result) {
 
 void replace(const detail::Caller& caller, const Datum& old, const Datum& with) {
   Rewriter& rewriter = *caller.rewriter;
-  if (old.is(Kind::Control))
+  if (old.is(Datum::Kind::Control))
     return rewriter.replace(old.as_control(), detail::to_node(caller, with));
   const ValueId old_value = detail::to_value(caller, old);
   const ValueId new_value = replacement(caller, with, old_value);
-  if (old.is(Kind::Use)) return rewriter.replace(old.as_use(), new_value);
+  if (old.is(Datum::Kind::Use)) return rewriter.replace(old.as_use(), new_value);
   rewriter.replace(old_value, new_value);
 }
 
@@ -158,7 +156,7 @@ void Interpreter::perform(const Clause& clause) {
       return each_node(first, [&](NodeId node) { application_.erase(node); });
     case Clause::Kind::Do:
       return each(first, evaluator_, clause.span, [&](const Datum& result) {
-        if (result.is(Kind::Node) || result.is(Kind::Value)) {
+        if (result.is(Datum::Kind::Node) || result.is(Datum::Kind::Value)) {
           application_.keep(detail::to_node(caller, result));
         }
       });

@@ -26,8 +26,7 @@ Datum without_drafts(const Application& application, const Datum& datum) {
     case Datum::Kind::Node: return application.is_draft(datum.as_node()) ? Datum() : datum;
     case Datum::Kind::Value:
       return application.is_draft(graph.producer(datum.as_value())) ? Datum() : datum;
-    case Datum::Kind::Region:
-      return GraphInternals(graph).is_live(datum.as_region()) ? datum : Datum();
+    case Datum::Kind::Region: return graph.is_live(datum.as_region()) ? datum : Datum();
     case Datum::Kind::List: {
       if (application.drafts().empty()) return datum;
       List list = datum.as_list();

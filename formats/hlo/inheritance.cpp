@@ -6,11 +6,12 @@
 #include <vector>
 
 #include "formats/hlo/syntax/scanner.h"
+#include "formats/hlo/verifier/annotations.h"
 
 namespace regraft::hlo {
 namespace {
 
-struct Symbols {
+struct Carried {
   Symbol sharding{"sharding"};
   Symbol origin{"origin"};
   Symbol backend_config{"backend_config"};
@@ -21,8 +22,8 @@ struct Symbols {
   Symbol channel_id{"channel_id"};
 };
 
-const Symbols& symbols() {
-  static const Symbols instance;
+const Carried& carried() {
+  static const Carried instance;
   return instance;
 }
 
@@ -33,23 +34,6 @@ std::string text_of(const Datum* attribute) {
   return text;
 }
 
-/// How many items the brackets after `opening` hold; zero if the text lacks that.
-std::size_t count_after(std::string_view text, std::string_view opening) {
-  const std::size_t start = text.find(opening);
-  if (start == std::string_view::npos) return 0;
-  text.remove_prefix(start + opening.size());
-  return 1 + std::ranges::count(text.substr(0, text.find_first_of("]}")), ',');
-}
-
-bool sharding_fits(std::string_view sharding, Type type) {
-  if (sharding.starts_with("{{") || sharding == "{}") return type.is_tuple();
-  if (!sharding.starts_with("{devices=[")) return true;
-  const bool has_replicated_tiles = sharding.find("last_tile_dim_replicate") != std::string::npos;
-  const std::size_t rank = count_after(sharding, "devices=[") - (has_replicated_tiles ? 1 : 0) -
-                           count_after(sharding, "last_tile_dims={");
-  return type.has_rank() && !type.is_tuple() && type.dims().size() == rank;
-}
-
 /// Such a sharding says where work is done, and not how one shape is cut, so it fits any array.
 bool is_placement(std::string_view sharding) {
   return sharding.starts_with("{manual") || sharding.starts_with("{maximal");
@@ -57,21 +41,21 @@ bool is_placement(std::string_view sharding) {
 
 void inherit_sharding(const Graph& graph, NodeId node, NodeId replaced, Succession succession,
                       Attributes& gifts) {
-  const Datum* const wanted = find(graph.attributes(replaced), symbols().sharding);
-  const Datum* own = find(graph.attributes(node), symbols().sharding);
+  const Datum* const wanted = find(graph.attributes(replaced), carried().sharding);
+  const Datum* own = find(graph.attributes(node), carried().sharding);
   if (succession == Succession::OldHeir) {
     if (wanted == nullptr || text_of(own) == text_of(wanted)) return;
-    if (own == nullptr) return gifts.push_back({symbols().sharding, *wanted});
+    if (own == nullptr) return gifts.push_back({carried().sharding, *wanted});
     throw Skip(fmt::format("{} is not sharded as {} is", graph.label(node), graph.label(replaced)));
   }
 
   const Type type = graph.type(graph.output(node));
-  if (own != nullptr && !sharding_fits(text_of(own), type)) {
+  if (own != nullptr && !sharding_fits(own->as_string(), type)) {
     if (!own->spelling()) {
       throw Skip(fmt::format("the sharding {} does not fit {}", text_of(own), to_string(type)));
     }
     // It was copied from an instruction of another shape.
-    assign(gifts, symbols().sharding, Datum());
+    assign(gifts, carried().sharding, Datum());
     own = nullptr;
   }
   if (wanted == nullptr) return;
@@ -79,7 +63,7 @@ void inherit_sharding(const Graph& graph, NodeId node, NodeId replaced, Successi
   const bool inherits = succession == Succession::NewHeir
                             ? own == nullptr || own->spelling()
                             : own == nullptr && is_placement(text_of(wanted)) && !type.is_tuple();
-  if (inherits) assign(gifts, symbols().sharding, *wanted);
+  if (inherits) assign(gifts, carried().sharding, *wanted);
 }
 
 /// The `key=value` texts of `frontend_attributes={...}`.
@@ -109,7 +93,7 @@ Datum joined(const std::vector<std::string_view>& entries) {
 bool is_shardy_entry(std::string_view entry) { return entry.starts_with("xla.sdy."); }
 
 void drop_shardy_entries(const Graph& graph, NodeId helper, NodeId replaced, Attributes& gifts) {
-  const Symbol name = symbols().frontend_attributes;
+  const Symbol name = carried().frontend_attributes;
   const Datum* const own = find(graph.attributes(helper), name);
   if (own == nullptr || text_of(own) != text_of(find(graph.attributes(replaced), name))) return;
   if (graph.op(helper) == graph.op(replaced)) return;
@@ -141,7 +125,7 @@ std::int64_t Channels::take(const Graph& graph) {
 
 void Channels::note(const Graph& graph, NodeId node) {
   if (!highest_) return;
-  const Datum channel = graph.attribute(node, symbols().channel_id);
+  const Datum channel = graph.attribute(node, carried().channel_id);
   if (channel.is(Datum::Kind::Int)) highest_ = std::max(*highest_, channel.as_int());
 }
 
@@ -161,12 +145,12 @@ Attributes inheritance(const Graph& graph, NodeId node, NodeId replaced, Success
       gifts.push_back({name, *value});
     }
   };
-  inherit(symbols().origin);
+  inherit(carried().origin);
   // A backend reads it by the opcode, and a custom call's target by its own rules.
   if (graph.op(node) == graph.op(replaced) &&
-      graph.attribute(node, symbols().custom_call_target) ==
-          graph.attribute(replaced, symbols().custom_call_target)) {
-    inherit(symbols().backend_config);
+      graph.attribute(node, carried().custom_call_target) ==
+          graph.attribute(replaced, carried().custom_call_target)) {
+    inherit(carried().backend_config);
   }
   return gifts;
 }
@@ -174,14 +158,14 @@ Attributes inheritance(const Graph& graph, NodeId node, NodeId replaced, Success
 Attributes attributes_at_call(const Graph& graph, NodeId node, NodeId call, Channels& channels) {
   Attributes attributes = graph.attributes(node);
   // The original stays for its other callers.
-  if (!graph.fact(node, symbols().channel).is_none() &&
+  if (!graph.fact(node, carried().channel).is_none() &&
       graph.callers(graph.region(node)).size() > 1) {
-    assign(attributes, symbols().channel_id, channels.take(graph));
+    assign(attributes, carried().channel_id, channels.take(graph));
   }
   // Those of a composite describe the call itself.
-  if (!call || graph.attribute(call, symbols().is_composite) == Datum(true)) return attributes;
+  if (!call || graph.attribute(call, carried().is_composite) == Datum(true)) return attributes;
 
-  const Symbol name = symbols().frontend_attributes;
+  const Symbol name = carried().frontend_attributes;
   const Datum* const outer = find(graph.attributes(call), name);
   if (outer == nullptr) return attributes;
   std::vector<std::string_view> entries = entries_of(find(graph.attributes(node), name));

@@ -117,7 +117,7 @@ Type recv_done(const Site& site) {
   return Type::tuple(std::array{transferred(site), token_type()});
 }
 
-constexpr std::array kRules = std::to_array<ShapeRule>({
+constexpr std::array kAsynchronousRules = std::to_array<ShapeRule>({
     {"AllReduceStart", all_reduce_start},
     {"AllGatherStart", all_gather_start},
     {"CollectivePermuteStart", collective_permute_start},
@@ -134,7 +134,7 @@ constexpr std::array kRules = std::to_array<ShapeRule>({
 
 }  // namespace
 
-std::span<const ShapeRule> asynchronous_rules() { return kRules; }
+std::span<const ShapeRule> asynchronous_rules() { return kAsynchronousRules; }
 
 Infer find_wrapper_rule(Symbol op) {
   const auto [whole, half] = split_asynchronous(op);

@@ -191,7 +191,7 @@ Type collective_permute(const Site& site) {
 
 Type device_number(const Site& /*site*/) { return Type::scalar(DType::U32); }
 
-constexpr std::array kRules = std::to_array<ShapeRule>({
+constexpr std::array kCollectivesRules = std::to_array<ShapeRule>({
     {"AllReduce", all_reduce},
     {"AllGather", all_gather},
     {"ReduceScatter", reduce_scatter},
@@ -204,6 +204,6 @@ constexpr std::array kRules = std::to_array<ShapeRule>({
 
 }  // namespace
 
-std::span<const ShapeRule> collective_rules() { return kRules; }
+std::span<const ShapeRule> collective_rules() { return kCollectivesRules; }
 
 }  // namespace regraft::hlo

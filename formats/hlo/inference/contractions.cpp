@@ -138,7 +138,7 @@ Type convolution(const Site& site) {
   return site.make(convolution_type(site), dims);
 }
 
-constexpr std::array kRules = std::to_array<ShapeRule>({
+constexpr std::array kContractionsRules = std::to_array<ShapeRule>({
     {"Dot", dot},
     {"ScaledDot", scaled_dot},
     {"RaggedDot", ragged_dot},
@@ -147,6 +147,6 @@ constexpr std::array kRules = std::to_array<ShapeRule>({
 
 }  // namespace
 
-std::span<const ShapeRule> contraction_rules() { return kRules; }
+std::span<const ShapeRule> contraction_rules() { return kContractionsRules; }
 
 }  // namespace regraft::hlo

@@ -155,7 +155,7 @@ Type conditional(const Site& site) {
   return result;
 }
 
-constexpr std::array kRules = std::to_array<ShapeRule>({
+constexpr std::array kControlFlowRules = std::to_array<ShapeRule>({
     {"AddDependency", add_dependency},
     {"Copy Domain OptimizationBarrier", same},
     {"Tuple", tuple},
@@ -173,6 +173,6 @@ constexpr std::array kRules = std::to_array<ShapeRule>({
 
 }  // namespace
 
-std::span<const ShapeRule> control_flow_rules() { return kRules; }
+std::span<const ShapeRule> control_flow_rules() { return kControlFlowRules; }
 
 }  // namespace regraft::hlo

@@ -115,7 +115,7 @@ Type bitcast_convert(const Site& site) {
   return site.make(dtype, dims);
 }
 
-constexpr std::array kRules = std::to_array<ShapeRule>({
+constexpr std::array kElementwiseRules = std::to_array<ShapeRule>({
     {"Cbrt Ceil Erf Floor RoundNearestAfz RoundNearestEven", unary<kFloat>},
     {"Acos Acosh Asin Asinh Atanh Cos Cosh Exp Expm1 Log Log1p Logistic Rsqrt Sin Sinh Sqrt "
      "Tan Tanh",
@@ -144,6 +144,6 @@ constexpr std::array kRules = std::to_array<ShapeRule>({
 
 }  // namespace
 
-std::span<const ShapeRule> elementwise_rules() { return kRules; }
+std::span<const ShapeRule> elementwise_rules() { return kElementwiseRules; }
 
 }  // namespace regraft::hlo

@@ -190,7 +190,7 @@ Type scatter(const Site& site) {
   return one_or_tuple(results);
 }
 
-constexpr std::array kRules = std::to_array<ShapeRule>({
+constexpr std::array kIndexingRules = std::to_array<ShapeRule>({
     {"Slice", slice},
     {"DynamicSlice", dynamic_slice},
     {"DynamicUpdateSlice", dynamic_update_slice},
@@ -200,6 +200,6 @@ constexpr std::array kRules = std::to_array<ShapeRule>({
 
 }  // namespace
 
-std::span<const ShapeRule> indexing_rules() { return kRules; }
+std::span<const ShapeRule> indexing_rules() { return kIndexingRules; }
 
 }  // namespace regraft::hlo

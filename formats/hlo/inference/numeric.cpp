@@ -120,7 +120,7 @@ Type batch_norm_grad(const Site& site) {
   return with_statistics<3>(site);
 }
 
-constexpr std::array kRules = std::to_array<ShapeRule>({
+constexpr std::array kNumericRules = std::to_array<ShapeRule>({
     {"Constant", constant},
     {"Iota", iota},
     {"Rng", rng},
@@ -136,6 +136,6 @@ constexpr std::array kRules = std::to_array<ShapeRule>({
 
 }  // namespace
 
-std::span<const ShapeRule> numeric_rules() { return kRules; }
+std::span<const ShapeRule> numeric_rules() { return kNumericRules; }
 
 }  // namespace regraft::hlo

@@ -123,7 +123,7 @@ Type scan(const Site& site) {
   return step.is_tuple() ? Type::tuple(results) : results.front();
 }
 
-constexpr std::array kRules = std::to_array<ShapeRule>({
+constexpr std::array kReductionsRules = std::to_array<ShapeRule>({
     {"Reduce", reduce},
     {"ReduceWindow", reduce_window},
     {"SelectAndScatter", select_and_scatter},
@@ -135,6 +135,6 @@ constexpr std::array kRules = std::to_array<ShapeRule>({
 
 }  // namespace
 
-std::span<const ShapeRule> reduction_rules() { return kRules; }
+std::span<const ShapeRule> reduction_rules() { return kReductionsRules; }
 
 }  // namespace regraft::hlo

@@ -130,7 +130,7 @@ Type set_dimension_size(const Site& site) {
   return site.make(x.dtype(), dims);
 }
 
-constexpr std::array kRules = std::to_array<ShapeRule>({
+constexpr std::array kReshapingRules = std::to_array<ShapeRule>({
     {"Broadcast", broadcast},
     {"Reshape", reshape},
     {"DynamicReshape", dynamic_reshape},
@@ -145,6 +145,6 @@ constexpr std::array kRules = std::to_array<ShapeRule>({
 
 }  // namespace
 
-std::span<const ShapeRule> reshaping_rules() { return kRules; }
+std::span<const ShapeRule> reshaping_rules() { return kReshapingRules; }
 
 }  // namespace regraft::hlo

@@ -93,7 +93,7 @@ void check_value(std::string_view kind, const Datum& value) {
 /// The declarations that give an instruction its attributes.
 class Declarations {
  public:
-  Declarations(const Graph& graph, Symbol op) : internals_(graph) {
+  Declarations(const Graph& graph, Symbol op) : graph_(graph) {
     add(op);
     if (!is_wrapper(op)) return;
     const auto [whole, half] = split_asynchronous(op);
@@ -117,7 +117,7 @@ class Declarations {
   }
 
   bool is_of_any_op(Symbol name) const {
-    return std::ranges::any_of(internals_.ops().names(), [&](std::string_view op) {
+    return std::ranges::any_of(GraphInternals(graph_).ops().names(), [&](std::string_view op) {
       const OpInfo* const info = graph_.op_info(Symbol(op));
       return info != nullptr && info->find_attribute(name) != nullptr;
     });
@@ -128,7 +128,7 @@ class Declarations {
     if (const OpInfo* const info = graph_.op_info(op)) ops_.push_back(info);
   }
 
-  GraphInternals internals_;
+  const Graph& graph_;
   std::vector<const OpInfo*> ops_;
 };
 

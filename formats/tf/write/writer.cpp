@@ -107,8 +107,7 @@ class Writer {
   }
 
   bool is_changed(const Body& body) const {
-    const GraphInternals internals(graph_);
-    return internals.is_live(body.region) && internals.is_changed(body.region);
+    return graph_.is_live(body.region) && GraphInternals(graph_).is_changed(body.region);
   }
 
   const Graph& graph_;

@@ -81,7 +81,7 @@ void optional_get_element(Site& site) {
   site.set_type(0, type.container_name().str() == "optional" ? element_of(type) : type);
 }
 
-constexpr InferenceRule kRules[] = {
+constexpr InferenceRule kContainersRules[] = {
     {"SequenceEmpty", sequence_empty},
     {"SequenceConstruct", sequence_construct},
     {"SequenceInsert", sequence_insert},
@@ -95,6 +95,6 @@ constexpr InferenceRule kRules[] = {
 
 }  // namespace
 
-std::span<const InferenceRule> container_rules() { return kRules; }
+std::span<const InferenceRule> container_rules() { return kContainersRules; }
 
 }  // namespace regraft::onnx

@@ -183,7 +183,7 @@ void quantized_concat(Site& site) {
   concatenate(site, 2, 3);
 }
 
-void quantize(Site& site) {
+void contrib_quantize(Site& site) {
   site.set_dtype(0, site.type(2).dtype());
   site.copy_shape(0, 0);
 }
@@ -193,7 +193,7 @@ void quantized_recurrent(Site& site) {
   if (site.attribute("hidden_size") != nullptr) infer_as("LSTM", site);
 }
 
-constexpr InferenceRule kRules[] = {
+constexpr InferenceRule kContribRules[] = {
     {"BiasGelu FastGelu Gelu Inverse QLinearLeakyRelu "
      "QLinearSigmoid QLinearSoftmax QuickGelu RotaryEmbedding Trilu",
      like_input},
@@ -217,7 +217,7 @@ constexpr InferenceRule kRules[] = {
     {"QLinearAdd QLinearMul", quantized_arithmetic},
     {"QLinearWhere", quantized_where},
     {"QLinearConcat", quantized_concat},
-    {"QuantizeLinear", quantize},
+    {"QuantizeLinear", contrib_quantize},
     {"DequantizeLinear", in_type_of_scale},
     {"DynamicQuantizeLSTM", quantized_recurrent},
 };
@@ -228,7 +228,7 @@ constexpr InferenceRule kDomainlessRules[] = {
 
 }  // namespace
 
-std::span<const InferenceRule> contrib_rules() { return kRules; }
+std::span<const InferenceRule> contrib_rules() { return kContribRules; }
 std::span<const InferenceRule> domainless_contrib_rules() { return kDomainlessRules; }
 
 }  // namespace regraft::onnx

@@ -187,7 +187,7 @@ std::vector<Type> parameters_of(const NodeView& owner, RegionId body) try {
   return {};
 }
 
-constexpr InferenceRule kRules[] = {
+constexpr InferenceRule kControlFlowRules[] = {
     {"If", branch},
     {"Loop", loop},
     {"Scan", scan},
@@ -196,7 +196,7 @@ constexpr InferenceRule kRules[] = {
 
 }  // namespace
 
-std::span<const InferenceRule> control_flow_rules() { return kRules; }
+std::span<const InferenceRule> control_flow_rules() { return kControlFlowRules; }
 
 std::vector<Type> infer_parameters(const Typing& typing, RegionId region) {
   const Graph& graph = typing.graph();

@@ -85,7 +85,7 @@ void split_strings(Site& site) {
   site.set_shape(0, shape);
 }
 
-constexpr InferenceRule kRules[] = {
+constexpr InferenceRule kElementwiseRules[] = {
     {"Abs Acos Acosh Asin Asinh Atan Atanh BitwiseNot CastLike Ceil Celu Clip Cos Cosh CumProd "
      "CumSum Elu Erf Exp Expm1 Floor Gelu GroupNormalization HardSigmoid HardSwish "
      "InstanceNormalization IsInf IsNaN LRN LeakyRelu Log Log1p LogCumSumExp LpNormalization "
@@ -113,6 +113,6 @@ constexpr InferenceRule kRules[] = {
 
 }  // namespace
 
-std::span<const InferenceRule> elementwise_rules() { return kRules; }
+std::span<const InferenceRule> elementwise_rules() { return kElementwiseRules; }
 
 }  // namespace regraft::onnx

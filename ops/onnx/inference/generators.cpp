@@ -98,7 +98,7 @@ void affine_grid(Site& site) {
 
 void decode_image(Site& site) { site.set_rank(0, 3); }
 
-constexpr InferenceRule kRules[] = {
+constexpr InferenceRule kGeneratorsRules[] = {
     {"Constant", constant},
     {"ConstantOfShape", constant_of_shape},
     {"Shape", shape},
@@ -115,6 +115,6 @@ constexpr InferenceRule kRules[] = {
 
 }  // namespace
 
-std::span<const InferenceRule> generator_rules() { return kRules; }
+std::span<const InferenceRule> generator_rules() { return kGeneratorsRules; }
 
 }  // namespace regraft::onnx

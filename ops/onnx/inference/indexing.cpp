@@ -194,7 +194,7 @@ void repack(Site& site) {
 
 void non_max_suppression(Site& site) { site.set_shape(0, {{}, 3}); }
 
-constexpr InferenceRule kRules[] = {
+constexpr InferenceRule kIndexingRules[] = {
     {"Slice", slice, 1},
     {"Split", split, 1},
     {"Pad", pad, 1},
@@ -214,6 +214,6 @@ constexpr InferenceRule kRules[] = {
 
 }  // namespace
 
-std::span<const InferenceRule> indexing_rules() { return kRules; }
+std::span<const InferenceRule> indexing_rules() { return kIndexingRules; }
 
 }  // namespace regraft::onnx

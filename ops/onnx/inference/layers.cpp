@@ -133,7 +133,7 @@ void count_ngrams(Site& site) {
   site.set_shape(0, shape);
 }
 
-constexpr InferenceRule kRules[] = {
+constexpr InferenceRule kLayersRules[] = {
     {"BatchNormalization", batch_normalization},
     {"LayerNormalization", layer_normalization},
     {"GRU LSTM RNN", recurrent, 1},
@@ -150,6 +150,6 @@ constexpr InferenceRule kRules[] = {
 
 }  // namespace
 
-std::span<const InferenceRule> layer_rules() { return kRules; }
+std::span<const InferenceRule> layer_rules() { return kLayersRules; }
 
 }  // namespace regraft::onnx

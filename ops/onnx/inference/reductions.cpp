@@ -150,7 +150,7 @@ void einsum(Site& site) {
                                                                : equation.substr(arrow + 2)));
 }
 
-constexpr InferenceRule kRules[] = {
+constexpr InferenceRule kReductionsRules[] = {
     {"ReduceL1 ReduceL2 ReduceLogSum ReduceLogSumExp ReduceMax ReduceMean ReduceMin ReduceProd "
      "ReduceSum ReduceSumSquare",
      reduce, 1},
@@ -165,6 +165,6 @@ constexpr InferenceRule kRules[] = {
 
 }  // namespace
 
-std::span<const InferenceRule> reduction_rules() { return kRules; }
+std::span<const InferenceRule> reduction_rules() { return kReductionsRules; }
 
 }  // namespace regraft::onnx

@@ -157,7 +157,7 @@ void space_to_depth(Site& site) {
                      floor_divide(shape[3], block)});
 }
 
-constexpr InferenceRule kRules[] = {
+constexpr InferenceRule kReshapingRules[] = {
     {"Reshape", reshape},
     {"Flatten", flatten},
     {"Squeeze", squeeze, 1},
@@ -172,7 +172,7 @@ constexpr InferenceRule kRules[] = {
 
 }  // namespace
 
-std::span<const InferenceRule> reshaping_rules() { return kRules; }
+std::span<const InferenceRule> reshaping_rules() { return kReshapingRules; }
 
 void concatenate(Site& site, std::size_t first, std::size_t step) {
   std::optional<Extents> result;

@@ -179,7 +179,7 @@ void columns_to_image(Site& site) {
   site.set_shape(0, shape);
 }
 
-constexpr InferenceRule kRules[] = {
+constexpr InferenceRule kSpatialRules[] = {
     {"Conv ConvInteger DeformConv", convolution<1>, 1},
     {"QLinearConv", convolution<3>, 1},
     {"ConvTranspose", transposed_convolution, 1},
@@ -194,6 +194,6 @@ constexpr InferenceRule kRules[] = {
 
 }  // namespace
 
-std::span<const InferenceRule> spatial_rules() { return kRules; }
+std::span<const InferenceRule> spatial_rules() { return kSpatialRules; }
 
 }  // namespace regraft::onnx

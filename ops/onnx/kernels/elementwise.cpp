@@ -206,7 +206,7 @@ Tensor convert(const Operation& op) {
   return cast(tensor, op.dtype());
 }
 
-constexpr Kernel kKernels[] = {
+constexpr Kernel kElementwiseKernels[] = {
     {"Cast", convert, true},
     {"CastLike", convert, true, 1},
 
@@ -269,6 +269,6 @@ constexpr Kernel kKernels[] = {
 
 }  // namespace
 
-std::span<const Kernel> elementwise_kernels() { return kKernels; }
+std::span<const Kernel> elementwise_kernels() { return kElementwiseKernels; }
 
 }  // namespace regraft::builtin::onnx

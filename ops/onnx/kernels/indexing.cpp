@@ -140,7 +140,7 @@ Tensor non_zero(const Operation& op) {
   return Tensor::from_ints(DType::I64, {std::ssize(strides), std::ssize(offsets)}, coordinates);
 }
 
-constexpr Kernel kKernels[] = {
+constexpr Kernel kIndexingKernels[] = {
     {"Gather", gather},
     {"GatherElements", gather_elements},
     {"GatherND", gather_nd},
@@ -155,6 +155,6 @@ constexpr Kernel kKernels[] = {
 
 }  // namespace
 
-std::span<const Kernel> indexing_kernels() { return kKernels; }
+std::span<const Kernel> indexing_kernels() { return kIndexingKernels; }
 
 }  // namespace regraft::builtin::onnx

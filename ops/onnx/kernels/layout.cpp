@@ -161,7 +161,7 @@ Tensor pad(const Operation& op) {
   return select(data, axes, shape, Tensor::from_doubles(op.dtype(), {}, Reals{value.as_float()}));
 }
 
-constexpr Kernel kKernels[] = {
+constexpr Kernel kLayoutKernels[] = {
     {"Shape", nullptr},
     {"Size", nullptr},
     {"Identity", reshape, true},
@@ -182,6 +182,6 @@ constexpr Kernel kKernels[] = {
 
 }  // namespace
 
-std::span<const Kernel> layout_kernels() { return kKernels; }
+std::span<const Kernel> layout_kernels() { return kLayoutKernels; }
 
 }  // namespace regraft::builtin::onnx

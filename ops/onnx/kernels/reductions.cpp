@@ -205,7 +205,7 @@ Tensor matmul(const Operation& op) {
   return op.result(result);
 }
 
-constexpr Kernel kKernels[] = {
+constexpr Kernel kReductionsKernels[] = {
     {"ReduceSum", reduce<sum>},
     {"ReduceL1", reduce<sum_of_magnitudes>},
     {"ReduceSumSquare", reduce<sum_of_squares>},
@@ -224,6 +224,6 @@ constexpr Kernel kKernels[] = {
 
 }  // namespace
 
-std::span<const Kernel> reduction_kernels() { return kKernels; }
+std::span<const Kernel> reduction_kernels() { return kReductionsKernels; }
 
 }  // namespace regraft::builtin::onnx

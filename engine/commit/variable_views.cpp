@@ -1,4 +1,4 @@
-#include "engine/apply/variable_views.h"
+#include "engine/commit/variable_views.h"
 
 #include <algorithm>
 #include <vector>
