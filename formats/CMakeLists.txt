@@ -2,6 +2,7 @@ regraft_component(
   formats
   LIBRARIES protobuf::libprotobuf
   SOURCES
+    hlo/channels.cpp
     hlo/dialect.cpp
     hlo/hlo.cpp
     hlo/inheritance.cpp

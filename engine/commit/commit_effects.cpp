@@ -1,9 +1,7 @@
 // The steps of a commit that concern nodes whose effect a new node takes over.
 
-#include <fmt/core.h>
-
 #include <algorithm>
-#include <utility>
+#include <vector>
 
 #include "engine/commit/committer.h"
 
@@ -36,29 +34,6 @@ void Committer::choose_replaced_effects() {
         (loses_use && !is_used && may_go && !graph_.is_parameter(node))) {
       going.insert(node);
     }
-  }
-}
-
-// Two nodes on one channel would each meet the other's partners.
-void Committer::check_channels() const {
-  static const Symbol kChannel("channel");
-  std::vector<std::pair<Datum, NodeId>> taken;
-  const auto claim = [&](NodeId node, bool is_new) {
-    const Datum channel = graph_.fact(node, kChannel);
-    if (channel.is_none()) return;
-    for (const auto& [other_channel, other] : taken) {
-      if (other_channel != channel) continue;
-      throw Skip(fmt::format("{} and a new {} would share a channel", graph_.label(node),
-                             graph_.op(other).str()));
-    }
-    if (is_new) taken.emplace_back(channel, node);
-  };
-  for (const NodeId draft : application_.drafts()) {
-    if (graph_.is_live(draft) && !application_.is_copy(draft)) claim(draft, true);
-  }
-  if (taken.empty()) return;
-  for (const NodeId node : application_.matched()) {
-    if (!removed_.contains(node) && !replaced_effects_.contains(node)) claim(node, false);
   }
 }
 

@@ -72,7 +72,6 @@ bool Committer::stage() {
   add_control_edges();
   check_removals_are_unused();
   choose_replaced_effects();
-  check_channels();
   hand_down_attributes();
   verify_nodes();
   return changes_graph_ || changes_labels();

@@ -67,7 +67,6 @@ class Committer {
 
   // commit_effects.cpp
   void choose_replaced_effects();
-  void check_channels() const;
 
   // commit_properties.cpp
   void stage_attributes();

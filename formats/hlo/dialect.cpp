@@ -7,6 +7,7 @@
 
 #include "engine/graph/graph_internals.h"
 #include "engine/graph/op_table.h"
+#include "formats/hlo/channels.h"
 #include "formats/hlo/inference/inference.h"
 #include "formats/hlo/inheritance.h"
 #include "formats/hlo/syntax/attributes.h"
@@ -135,13 +136,7 @@ Attributes HloDialect::decode_attributes(const Graph& graph, NodeId node) const 
 
 std::vector<Type> HloDialect::infer_types(const Graph& graph, NodeId node) const {
   // What is wrong with the node is for `verify` to say.
-  try {
-    return {infer_type(graph, node)};
-  } catch (const Skip&) {
-    return {};
-  } catch (const Error&) {
-    return {};
-  }
+  return {module_.input ? type_if_valid(graph, node) : sketch_type(graph, node)};
 }
 
 std::optional<Tensor> HloDialect::constant(const Graph& graph, ValueId value) const {
@@ -211,7 +206,7 @@ Attributes HloDialect::inherited_attributes(const Graph& graph, NodeId node, Nod
 }
 
 Attributes HloDialect::inlined_attributes(const Graph& graph, NodeId original, NodeId root) const {
-  return attributes_at_call(graph, original, root, channels_);
+  return attributes_at_call(graph, original, root);
 }
 
 // XLA schedules a module after it has inserted the copies that instructions need to work in place.
@@ -224,10 +219,12 @@ bool HloDialect::is_bookkeeping(Symbol attribute) const {
   return name == "metadata" || name == "statistics" || name == "origin";
 }
 
-void HloDialect::tidy(Graph& graph) { tidy_computations(graph, module_); }
+void HloDialect::tidy(Graph& graph) {
+  tidy_computations(graph, module_);
+  separate_channels(graph);
+}
 
 void HloDialect::verify(const Graph& graph, NodeId node) const {
-  channels_.note(graph, node);
   // A test's graph is a sketch, which may leave out types and broadcasts.
   if (module_.input) verify_instruction(graph, node);
 }

@@ -4,7 +4,6 @@
 #include <unordered_map>
 
 #include "engine/graph/dialect.h"
-#include "formats/hlo/inheritance.h"
 #include "formats/hlo/module.h"
 
 namespace regraft::hlo {
@@ -53,7 +52,6 @@ class HloDialect final : public Dialect {
   Module module_;
   /// By spelling. Thousands of collectives share a few, each of which may name every device.
   mutable std::unordered_map<std::string_view, Datum> replica_groups_;
-  mutable Channels channels_;
 };
 
 }  // namespace regraft::hlo

@@ -1,6 +1,6 @@
 #include "formats/hlo/inheritance.h"
 
-#include <fmt/format.h>
+#include <fmt/core.h>
 
 #include <algorithm>
 #include <vector>
@@ -18,8 +18,6 @@ struct Carried {
   Symbol frontend_attributes{"frontend_attributes"};
   Symbol custom_call_target{"custom_call_target"};
   Symbol is_composite{"is_composite"};
-  Symbol channel{"channel"};
-  Symbol channel_id{"channel_id"};
 };
 
 const Carried& carried() {
@@ -66,31 +64,15 @@ void inherit_sharding(const Graph& graph, NodeId node, NodeId replaced, Successi
   if (inherits) assign(gifts, carried().sharding, *wanted);
 }
 
-/// The `key=value` texts of `frontend_attributes={...}`.
-std::vector<std::string_view> entries_of(const Datum* attribute) {
-  std::vector<std::string_view> entries;
-  if (attribute == nullptr || !attribute->is(Datum::Kind::String)) return entries;
-  Scanner scanner(attribute->as_string());
-  scanner.expect('{');
-  while (!scanner.accept('}')) {
-    const char* const start = scanner.next();
-    scanner.name("a frontend attribute");
-    scanner.expect('=');
-    scanner.chunk(0);
-    entries.push_back(scanner.since(start));
-    scanner.accept(',');
-  }
-  return entries;
-}
-
-std::string_view key_of(std::string_view entry) { return Scanner(entry).word(); }
-
-Datum joined(const std::vector<std::string_view>& entries) {
-  return entries.empty() ? Datum() : Datum(fmt::format("{{{}}}", fmt::join(entries, ",")));
+Datum joined(const std::vector<FrontendAttribute>& entries) {
+  if (entries.empty()) return {};
+  std::string text;
+  for (const FrontendAttribute& entry : entries) (text += text.empty() ? '{' : ',') += entry.text;
+  return text + '}';
 }
 
 /// Shardy keeps its shardings among the frontend attributes, and each fits only one shape.
-bool is_shardy_entry(std::string_view entry) { return entry.starts_with("xla.sdy."); }
+bool is_shardy_entry(const FrontendAttribute& entry) { return entry.key.starts_with("xla.sdy."); }
 
 void drop_shardy_entries(const Graph& graph, NodeId helper, NodeId replaced, Attributes& gifts) {
   const Symbol name = carried().frontend_attributes;
@@ -99,7 +81,7 @@ void drop_shardy_entries(const Graph& graph, NodeId helper, NodeId replaced, Att
   if (graph.op(helper) == graph.op(replaced)) return;
   const Type type = graph.type(graph.output(helper));
   if (!provably_different(type, graph.type(graph.output(replaced)))) return;
-  std::vector<std::string_view> entries = entries_of(own);
+  std::vector<FrontendAttribute> entries = frontend_attributes(own);
   if (std::erase_if(entries, is_shardy_entry) > 0) assign(gifts, name, joined(entries));
 }
 
@@ -111,23 +93,6 @@ bool is_manual_computation(const Graph& graph, NodeId node) {
 }
 
 }  // namespace
-
-std::int64_t Channels::take(const Graph& graph) {
-  if (!highest_) {
-    highest_ = 0;
-    for (const RegionId region : graph.regions()) {
-      for (const NodeId node : graph.nodes(region)) note(graph, node);
-    }
-  }
-  if (*highest_ == INT64_MAX) throw Skip("no channel is left for the copy of a collective");
-  return ++*highest_;
-}
-
-void Channels::note(const Graph& graph, NodeId node) {
-  if (!highest_) return;
-  const Datum channel = graph.attribute(node, carried().channel_id);
-  if (channel.is(Datum::Kind::Int)) highest_ = std::max(*highest_, channel.as_int());
-}
 
 Attributes inheritance(const Graph& graph, NodeId node, NodeId replaced, Succession succession) {
   if (succession != Succession::NewHelper && is_manual_computation(graph, replaced) &&
@@ -155,23 +120,20 @@ Attributes inheritance(const Graph& graph, NodeId node, NodeId replaced, Success
   return gifts;
 }
 
-Attributes attributes_at_call(const Graph& graph, NodeId node, NodeId call, Channels& channels) {
+Attributes attributes_at_call(const Graph& graph, NodeId node, NodeId call) {
   Attributes attributes = graph.attributes(node);
-  // The original stays for its other callers.
-  if (!graph.fact(node, carried().channel).is_none() &&
-      graph.callers(graph.region(node)).size() > 1) {
-    assign(attributes, carried().channel_id, channels.take(graph));
-  }
   // Those of a composite describe the call itself.
   if (!call || graph.attribute(call, carried().is_composite) == Datum(true)) return attributes;
 
   const Symbol name = carried().frontend_attributes;
   const Datum* const outer = find(graph.attributes(call), name);
   if (outer == nullptr) return attributes;
-  std::vector<std::string_view> entries = entries_of(find(graph.attributes(node), name));
-  for (const std::string_view entry : entries_of(outer)) {
-    if (is_shardy_entry(entry) || key_of(entry) == "inlineable") continue;
-    if (std::ranges::count(entries, key_of(entry), key_of) == 0) entries.push_back(entry);
+  std::vector<FrontendAttribute> entries = frontend_attributes(find(graph.attributes(node), name));
+  for (const FrontendAttribute& entry : frontend_attributes(outer)) {
+    if (is_shardy_entry(entry) || entry.key == "inlineable") continue;
+    if (std::ranges::count(entries, entry.key, &FrontendAttribute::key) == 0) {
+      entries.push_back(entry);
+    }
   }
   if (!entries.empty()) assign(attributes, name, joined(entries));
   return attributes;

@@ -4,7 +4,6 @@
 
 #include <algorithm>
 #include <unordered_map>
-#include <unordered_set>
 #include <vector>
 
 #include "engine/graph/graph_editor.h"
@@ -44,7 +43,6 @@ class Tidier {
       : graph_(graph), internals_(graph), editor_(graph), remover_(graph), module_(module) {}
 
   void run() {
-    drop_inlined_channels();
     for (pending_ = graph_.regions(); !pending_.empty();) unshare(take_pending());
     for (pending_ = graph_.regions(); !pending_.empty();) prune(take_pending());
   }
@@ -66,30 +64,6 @@ class Tidier {
     assign(attributes, name, std::move(value));
     editor_.set_attributes(node, std::move(attributes));
     editor_.mark_edited(node);
-  }
-
-  void drop_inlined_channels() {
-    const Symbol fact("channel");
-    std::unordered_set<std::int64_t> copied;
-    for (const RegionId region : graph_.regions()) {
-      if (!internals_.is_changed(region)) continue;
-      for (const NodeId node : graph_.nodes(region)) {
-        const Datum channel = internals_.is_new(node) ? graph_.fact(node, fact) : Datum();
-        if (channel.is(Datum::Kind::Int)) copied.insert(channel.as_int());
-      }
-    }
-    if (copied.empty()) return;
-    for (const RegionId region : graph_.regions()) {
-      if (region == graph_.main_region() || !graph_.callers(region).empty()) continue;
-      const std::vector<NodeId> nodes = graph_.nodes(region).to_vector();
-      const auto is_copied = [&](NodeId node) {
-        const Datum channel = graph_.fact(node, fact);
-        return channel.is(Datum::Kind::Int) && copied.contains(channel.as_int());
-      };
-      if (std::ranges::none_of(nodes, is_copied)) continue;
-      for (const NodeId node : nodes) editor_.set_live(node, false);
-      editor_.set_live(region, false);
-    }
   }
 
   /// The oldest caller keeps the computation.

@@ -6,7 +6,7 @@
 namespace regraft::hlo {
 
 /// Restores what XLA's verifier asks of computations that rules have changed or given new callers:
-/// a fusion has its own, and uses all of it, and an inlined one does not keep its channels.
+/// a fusion has its own, and uses all of it.
 void tidy_computations(Graph& graph, Module& module);
 
 }  // namespace regraft::hlo

@@ -79,7 +79,7 @@ std::int64_t group_size(const Site& site, Devices devices, Groups sizes = Groups
 
 Type each_operand(const Site& site) {
   site.array(0);
-  return one_or_tuple(site.types());
+  return like_operands(site);
 }
 
 /// The reducer of floats may have another precision than they.
@@ -97,6 +97,7 @@ void require_reducer(const Site& site) {
 }
 
 Type all_reduce(const Site& site) {
+  site.verify(site.integer("channel_id", 1) > 0, "needs a channel above 0");
   group_size(site, replicas_or_all(site), Groups::MayDiffer);
   require_reducer(site);
   return each_operand(site);
@@ -162,6 +163,10 @@ Type all_to_all(const Site& site) {
   return Type::tuple(site.types());
 }
 
+Type sketch_all_to_all(const Site& site) {
+  return site.find("dimensions") != nullptr ? site.type(0) : Type::tuple(site.types());
+}
+
 Type ragged_all_to_all(const Site& site) {
   group_size(site, replicas_or_partitions(site));
   const Type offsets = site.array(2, kInteger);
@@ -192,13 +197,13 @@ Type collective_permute(const Site& site) {
 Type device_number(const Site& /*site*/) { return Type::scalar(DType::U32); }
 
 constexpr std::array kCollectivesRules = std::to_array<ShapeRule>({
-    {"AllReduce", all_reduce},
+    {"AllReduce", all_reduce, like_operands},
     {"AllGather", all_gather},
     {"ReduceScatter", reduce_scatter},
-    {"AllToAll", all_to_all},
+    {"AllToAll", all_to_all, sketch_all_to_all},
     {"RaggedAllToAll", ragged_all_to_all},
-    {"CollectiveBroadcast", each_operand},
-    {"CollectivePermute", collective_permute},
+    {"CollectiveBroadcast", each_operand, like_operands},
+    {"CollectivePermute", collective_permute, like_operands},
     {"PartitionId ReplicaId", device_number},
 });
 

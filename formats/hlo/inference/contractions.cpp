@@ -48,10 +48,10 @@ Dims dot_dims(const Site& site, const Ints& groups) {
   const Type b = site.array(1);
   const Factor left(site, a, "lhs_batch_dims", "lhs_contracting_dims");
   const Factor right(site, b, "rhs_batch_dims", "rhs_contracting_dims");
-  site.require(std::ranges::equal(left.summed, right.summed, may_be_equal),
-               "has contracting dimensions of different sizes in {} and {}", a, b);
-  site.require(std::ranges::equal(left.batch, right.batch, may_be_equal),
-               "has batch dimensions of different sizes in {} and {}", a, b);
+  site.verify(std::ranges::equal(left.summed, right.summed, may_be_equal),
+              "has contracting dimensions of different sizes in {} and {}", a, b);
+  site.verify(std::ranges::equal(left.batch, right.batch, may_be_equal),
+              "has batch dimensions of different sizes in {} and {}", a, b);
   require_precisions(site);
   Dims dims = left.batch;
   for (const std::size_t axis : left.kept) dims.push_back(a.dims()[axis]);

@@ -9,7 +9,6 @@
 namespace regraft::hlo {
 namespace {
 
-Type same(const Site& site) { return site.type(0); }
 Type tuple(const Site& site) { return Type::tuple(site.types()); }
 
 Type get_tuple_element(const Site& site) {
@@ -156,8 +155,8 @@ Type conditional(const Site& site) {
 }
 
 constexpr std::array kControlFlowRules = std::to_array<ShapeRule>({
-    {"AddDependency", add_dependency},
-    {"Copy Domain OptimizationBarrier", same},
+    {"AddDependency", add_dependency, like_operand<0>},
+    {"Copy Domain OptimizationBarrier", like_operand<0>},
     {"Tuple", tuple},
     {"GetTupleElement", get_tuple_element},
     {"Parameter", parameter},
@@ -167,7 +166,7 @@ constexpr std::array kControlFlowRules = std::to_array<ShapeRule>({
     {"Call", call},
     {"Fusion", fusion},
     {"CustomCall", custom_call},
-    {"While", loop},
+    {"While", loop, like_operand<0>},
     {"Conditional", conditional},
 });
 

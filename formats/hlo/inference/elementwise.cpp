@@ -115,28 +115,34 @@ Type bitcast_convert(const Site& site) {
   return site.make(dtype, dims);
 }
 
+Type mask_of_first(const Site& site) { return site.make(DType::Bool, site.array(0).dims()); }
+
+Type complex_of_first(const Site& site) {
+  return site.make(complex_of(site.type(0).dtype()), site.array(0).dims());
+}
+
 constexpr std::array kElementwiseRules = std::to_array<ShapeRule>({
-    {"Cbrt Ceil Erf Floor RoundNearestAfz RoundNearestEven", unary<kFloat>},
+    {"Cbrt Ceil Erf Floor RoundNearestAfz RoundNearestEven", unary<kFloat>, like_operand<0>},
     {"Acos Acosh Asin Asinh Atanh Cos Cosh Exp Expm1 Log Log1p Logistic Rsqrt Sin Sinh Sqrt "
      "Tan Tanh",
-     unary<kInexact>},
-    {"Clz PopulationCount", unary<kInteger>},
-    {"Negate", unary<kNumber>},
-    {"Not", unary<kInteger | kPred>},
-    {"Sign", unary<kSigned | kInexact>},
-    {"Abs", to_real<kSigned | kInexact>},
-    {"Imag Real", to_real<kInexact>},
-    {"IsFinite", is_finite},
-    {"Add Maximum Minimum Multiply", binary<kAnyElement>},
-    {"Atan2", binary<kInexact>},
-    {"Divide Power Remainder Subtract", binary<kNumber>},
-    {"Mulhi ShiftLeft ShiftRightArithmetic ShiftRightLogical", binary<kInteger>},
-    {"And Or Xor", binary<kInteger | kPred>},
-    {"Complex", complex},
-    {"Compare", compare},
-    {"Select", select},
-    {"Clamp", clamp},
-    {"ReducePrecision", reduce_precision},
+     unary<kInexact>, like_operand<0>},
+    {"Clz PopulationCount", unary<kInteger>, like_operand<0>},
+    {"Negate", unary<kNumber>, like_operand<0>},
+    {"Not", unary<kInteger | kPred>, like_operand<0>},
+    {"Sign", unary<kSigned | kInexact>, like_operand<0>},
+    {"Abs", to_real<kSigned | kInexact>, like_operand<0>},
+    {"Imag Real", to_real<kInexact>, like_operand<0>},
+    {"IsFinite", is_finite, mask_of_first},
+    {"Add Maximum Minimum Multiply", binary<kAnyElement>, like_operand<0>},
+    {"Atan2", binary<kInexact>, like_operand<0>},
+    {"Divide Power Remainder Subtract", binary<kNumber>, like_operand<0>},
+    {"Mulhi ShiftLeft ShiftRightArithmetic ShiftRightLogical", binary<kInteger>, like_operand<0>},
+    {"And Or Xor", binary<kInteger | kPred>, like_operand<0>},
+    {"Complex", complex, complex_of_first},
+    {"Compare", compare, mask_of_first},
+    {"Select", select, like_operand<1>},
+    {"Clamp", clamp, like_operand<1>},
+    {"ReducePrecision", reduce_precision, like_operand<0>},
     {"Convert", convert},
     {"StochasticConvert", stochastic_convert},
     {"BitcastConvert", bitcast_convert},

@@ -8,6 +8,10 @@
 namespace regraft::hlo {
 namespace {
 
+std::int64_t count_steps(std::int64_t start, std::int64_t limit, std::int64_t stride) {
+  return start == limit ? 0 : (limit - start - 1) / stride + 1;
+}
+
 Type slice(const Site& site) {
   const Type x = site.array(0);
   const List& ranges = site.attribute("slice").as_list();
@@ -21,10 +25,20 @@ Type slice(const Site& site) {
     const std::int64_t stride = range[2].as_int();
     site.require(0 <= start && start <= limit && holds(dims[i], limit) && stride > 0,
                  "cannot take [{}:{}:{}] from dimension {} of {}", start, limit, stride, i, x);
-    const std::int64_t size = start == limit ? 0 : (limit - start - 1) / stride + 1;
+    const std::int64_t size = count_steps(start, limit, stride);
     dims[i] = dims[i].is_bounded() && size != 1 ? Dim::bounded(size) : Dim(size);
   }
   return site.make(x.dtype(), dims);
+}
+
+Type sketch_slice(const Site& site) {
+  Dims dims;
+  for (const Datum& each : site.attribute("slice").as_list()) {
+    const Ints range = each.as_ints();
+    if (range.size() != 3 || range[0] < 0 || range[0] > range[1] || range[2] <= 0) return {};
+    dims.emplace_back(count_steps(range[0], range[1], range[2]));
+  }
+  return site.make(site.type(0).dtype(), dims);
 }
 
 /// The operands from `first` on are a scalar for each dimension, or else one vector.
@@ -59,6 +73,11 @@ Type dynamic_slice(const Site& site) {
   const Type x = site.array(0);
   require_starts(site, 1);
   return site.make(x.dtype(), slice_dims(site, x, "dynamic_slice_sizes"));
+}
+
+Type sketch_dynamic_slice(const Site& site) {
+  const Ints sizes = site.integers("dynamic_slice_sizes");
+  return site.make(site.type(0).dtype(), Dims(sizes.begin(), sizes.end()));
 }
 
 bool fits_in(Dim part, Dim whole) { return !has_size(part) || holds(whole, part.size()); }
@@ -191,9 +210,9 @@ Type scatter(const Site& site) {
 }
 
 constexpr std::array kIndexingRules = std::to_array<ShapeRule>({
-    {"Slice", slice},
-    {"DynamicSlice", dynamic_slice},
-    {"DynamicUpdateSlice", dynamic_update_slice},
+    {"Slice", slice, sketch_slice},
+    {"DynamicSlice", dynamic_slice, sketch_dynamic_slice},
+    {"DynamicUpdateSlice", dynamic_update_slice, like_operand<0>},
     {"Gather", gather},
     {"Scatter", scatter},
 });

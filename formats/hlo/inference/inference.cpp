@@ -4,13 +4,14 @@
 #include <vector>
 
 #include "formats/hlo/inference/site.h"
+#include "regraft/error.h"
 
 namespace regraft::hlo {
 namespace {
 
 /// Indexed by the op's symbol.
-std::vector<Infer> index_rules() {
-  std::vector<Infer> index;
+std::vector<ShapeRule> index_rules() {
+  std::vector<ShapeRule> index;
   for (const auto rules : {elementwise_rules(), reshaping_rules(), indexing_rules(),
                            contraction_rules(), reduction_rules(), numeric_rules(),
                            control_flow_rules(), collective_rules(), asynchronous_rules()}) {
@@ -19,12 +20,17 @@ std::vector<Infer> index_rules() {
         const std::size_t end = std::min(rule.ops.find(' ', start), rule.ops.size());
         const std::size_t id = Symbol(rule.ops.substr(start, end - start)).id();
         index.resize(std::max(index.size(), id + 1));
-        index[id] = rule.infer;
+        index[id] = rule;
         start = end + 1;
       }
     }
   }
   return index;
+}
+
+ShapeRule own_rule(Symbol op) {
+  static const std::vector<ShapeRule> index = index_rules();
+  return op.id() < index.size() ? index[op.id()] : ShapeRule();
 }
 
 Infer rule_for(Symbol op) {
@@ -42,12 +48,19 @@ Type infer(const Site& site) {
   return rule(site);
 }
 
+Type attempt(Infer rule, const Site& site) {
+  try {
+    return rule != nullptr ? rule(site) : Type();
+  } catch (const Skip&) {
+    return {};
+  } catch (const Error&) {
+    return {};
+  }
+}
+
 }  // namespace
 
-Infer find_rule(Symbol op) {
-  static const std::vector<Infer> index = index_rules();
-  return op.id() < index.size() ? index[op.id()] : nullptr;
-}
+Infer find_rule(Symbol op) { return own_rule(op).infer; }
 
 bool has_shape_rule(Symbol op) { return rule_for(op) != nullptr; }
 
@@ -55,6 +68,16 @@ bool is_wrapper(Symbol op) { return find_rule(op) == nullptr && has_shape_rule(o
 
 Type infer_type(const Graph& graph, NodeId node) {
   return infer(Site(graph, node, graph.attributes(node), {}, Rigor::Parser));
+}
+
+Type type_if_valid(const Graph& graph, NodeId node) {
+  return attempt(infer, Site(graph, node, graph.attributes(node), {}, Rigor::Parser));
+}
+
+Type sketch_type(const Graph& graph, NodeId node) {
+  const Site site(graph, node, graph.attributes(node), {}, Rigor::Parser);
+  const Type type = attempt(rule_for(graph.op(node)), site);
+  return type.is_unknown() ? attempt(own_rule(graph.op(node)).sketch, site) : type;
 }
 
 Type infer_broadcast(const Graph& graph, NodeId node) {

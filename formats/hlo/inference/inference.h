@@ -11,7 +11,13 @@ namespace regraft::hlo {
 /// attributes do not fit each other, and `Error` if no operands could.
 Type infer_type(const Graph& graph, NodeId node);
 
-/// As above, but as strictly as XLA's verifier, and given the type that is stated, if any.
+/// As above, but unknown where that throws.
+Type type_if_valid(const Graph& graph, NodeId node);
+
+/// For a test's graph, which may leave out types and hold an invalid instruction on purpose.
+Type sketch_type(const Graph& graph, NodeId node);
+
+/// As `infer_type`, but as strictly as XLA's verifier, and given the type that is stated, if any.
 Type verified_type(const Graph& graph, NodeId node, const Attributes& attributes, Type stated);
 
 /// For a broadcast with no shape, XLA's parser takes `dimensions` for the sizes of new ones.

@@ -126,9 +126,9 @@ Type scan(const Site& site) {
 constexpr std::array kReductionsRules = std::to_array<ShapeRule>({
     {"Reduce", reduce},
     {"ReduceWindow", reduce_window},
-    {"SelectAndScatter", select_and_scatter},
+    {"SelectAndScatter", select_and_scatter, like_operand<0>},
     {"Map", map},
-    {"Sort", sort},
+    {"Sort", sort, like_operands},
     {"TopK", top_k},
     {"Scan", scan},
 });

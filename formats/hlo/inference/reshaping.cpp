@@ -67,7 +67,7 @@ Type transpose(const Site& site) {
   for (const std::int64_t axis : site.axes("dimensions", x.dims().size())) {
     dims.push_back(x.dims()[axis]);
   }
-  site.require(dims.size() == x.dims().size(), "needs each dimension of {} in 'dimensions'", x);
+  site.verify(dims.size() == x.dims().size(), "needs each dimension of {} in 'dimensions'", x);
   return site.make(x.dtype(), dims);
 }
 
@@ -97,7 +97,7 @@ Type concatenate(const Site& site) {
         dims[k] = Dim();
       }
     }
-    site.require(fits, "cannot join {} and {} along dimension {}", first, next, axis);
+    site.verify(fits, "cannot join {} and {} along dimension {}", first, next, axis);
   }
   return site.make(dtype, dims);
 }
@@ -116,9 +116,11 @@ Type pad(const Site& site) {
   return site.make(more_precise(x.dtype(), site.array(1).dtype()), dims);
 }
 
+Type size_type(const Site& /*site*/) { return Type::scalar(DType::I32); }
+
 Type get_dimension_size(const Site& site) {
   site.axis(site.array(0).dims().size());
-  return Type::scalar(DType::I32);
+  return size_type(site);
 }
 
 Type set_dimension_size(const Site& site) {
@@ -136,10 +138,10 @@ constexpr std::array kReshapingRules = std::to_array<ShapeRule>({
     {"DynamicReshape", dynamic_reshape},
     {"Bitcast", bitcast},
     {"Transpose", transpose},
-    {"Reverse", reverse},
+    {"Reverse", reverse, like_operand<0>},
     {"Concatenate", concatenate},
     {"Pad", pad},
-    {"GetDimensionSize", get_dimension_size},
+    {"GetDimensionSize", get_dimension_size, size_type},
     {"SetDimensionSize", set_dimension_size},
 });
 

@@ -18,7 +18,8 @@ namespace regraft::hlo {
 /// of an array and a scalar, or of two precisions.
 enum class Rigor : bool { Parser, Verifier };
 
-/// An instruction whose result is being inferred. Its operands' types are fully known.
+/// An instruction whose result is being inferred. Outside a test's graph, its operands' types are
+/// fully known.
 /// A member that finds the instruction invalid throws `Skip`.
 class Site {
  public:
@@ -111,7 +112,15 @@ struct ShapeRule {
   /// Separated by spaces.
   std::string_view ops;
   Infer infer;
+  /// For a test's graph, where `infer` finds the instruction invalid or lacks a type.
+  Infer sketch = nullptr;
 };
+
+template <std::size_t kOperand>
+Type like_operand(const Site& site) {
+  return site.type(kOperand);
+}
+inline Type like_operands(const Site& site) { return one_or_tuple(site.types()); }
 
 std::span<const ShapeRule> elementwise_rules();
 std::span<const ShapeRule> reshaping_rules();

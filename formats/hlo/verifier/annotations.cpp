@@ -48,9 +48,19 @@ void read_metadata(Scanner& scanner) {
   });
 }
 
-void read_frontend_attributes(Scanner& scanner) {
-  read_fields(scanner, [&](std::string_view /*key*/) {
-    scanner.peek() == '{' ? scanner.bracketed(0) : scanner.string();
+void read_number(Scanner& scanner) {
+  if (!is_digit(scanner.peek()) && scanner.peek() != '-') scanner.fail_expected("a number");
+  scanner.chunk();
+}
+
+void read_accuracy(Scanner& scanner) {
+  read_fields(scanner, [&](std::string_view key) {
+    if (key == "tolerance") {
+      read_fields(scanner, [&](std::string_view /*key*/) { read_number(scanner); });
+    } else if (key != "mode" ||
+               (!scanner.accept_word("default") && !scanner.accept_word("highest"))) {
+      scanner.fail(key, "expected mode=default, mode=highest or tolerance={...}");
+    }
   });
 }
 
@@ -67,6 +77,7 @@ Ints read_counts(Scanner& scanner) {
 struct Tiles {
   std::size_t rank = 0;
   std::int64_t count = 1;
+  std::int64_t highest_device = 0;
 };
 
 /// Reads `[2,2]`.
@@ -80,7 +91,7 @@ Tiles read_grid(Scanner& scanner) {
 /// Reads `[2,2]<=[4]` or `[2,2]0,1,2,3`.
 Tiles read_tiles(Scanner& scanner) {
   const char* const start = scanner.next();
-  const Tiles tiles = read_grid(scanner);
+  Tiles tiles = read_grid(scanner);
   std::int64_t devices = 0;
   if (scanner.accept("<=")) {
     devices = read_grid(scanner).count;
@@ -88,6 +99,7 @@ Tiles read_tiles(Scanner& scanner) {
   } else {
     Ints ids = read_counts(scanner);
     std::ranges::sort(ids);
+    tiles.highest_device = ids.back();
     if (std::ranges::adjacent_find(ids) == ids.end()) devices = std::ssize(ids);
   }
   if (tiles.count != devices) {
@@ -103,6 +115,7 @@ using Tiling = std::optional<Tiles>;
 Tiling read_array_sharding(Scanner& scanner) {
   Tiling tiles;
   std::size_t subgroups = 0;
+  int unplaced = 0;
   if (scanner.peek() == '}') scanner.fail_expected("a sharding");
   while (!scanner.accept('}')) {
     if (scanner.accept("devices=")) {
@@ -113,18 +126,22 @@ Tiling read_array_sharding(Scanner& scanner) {
       ++subgroups;
     } else if (scanner.accept("metadata=")) {
       scanner.bracketed();
-    } else if (scanner.accept("device=") || scanner.accept_word("shard_as") ||
-               scanner.accept_word("shard_like")) {
+    } else if (scanner.accept_word("maximal")) {
+      ++unplaced;
+    } else if (scanner.accept("device=")) {
+      scanner.count("a device's number");
+      --unplaced;
+    } else if (scanner.accept_word("shard_as") || scanner.accept_word("shard_like")) {
       scanner.count("a number");
     } else if (scanner.accept_word("mesh") || scanner.accept_word("maximal_mesh")) {
       // A sharding by the axes of a mesh is taken as it is.
       while (!scanner.chunk().empty() || scanner.accept(',')) tiles.reset();
-    } else if (!scanner.accept_word("replicated") && !scanner.accept_word("maximal") &&
-               !scanner.accept_word("manual") && !scanner.accept_word("unknown") &&
-               !scanner.accept_word("unreduced")) {
+    } else if (!scanner.accept_word("replicated") && !scanner.accept_word("manual") &&
+               !scanner.accept_word("unknown") && !scanner.accept_word("unreduced")) {
       scanner.fail_expected("a sharding, such as {replicated} or {devices=[2,1]<=[2]}");
     }
   }
+  if (unplaced != 0) throw Error("'maximal' goes with one device, as in {maximal device=0}");
   if (tiles) tiles->rank -= std::min(tiles->rank, subgroups);
   return tiles;
 }
@@ -166,19 +183,50 @@ bool fits(const Sharding& sharding, Type type) {
          (type.elements().empty() || std::ranges::equal(sharding.leaves, leaves, suits));
 }
 
+void read_domain(Scanner& scanner) {
+  std::vector<std::string_view> keys;
+  read_fields(scanner, [&](std::string_view key) {
+    keys.push_back(key);
+    if (key != "kind") {
+      read_sharding(scanner);
+    } else if (scanner.string() != "\"sharding\"") {
+      scanner.fail(key, "the only kind is \"sharding\"");
+    }
+  });
+  constexpr std::array kKeys = std::to_array<std::string_view>({"kind", "entry", "exit"});
+  if (!std::ranges::is_permutation(keys, kKeys)) throw Error("expected kind, entry and exit");
+}
+
+void check_composite(const Site& site) {
+  if (!site.flag("is_composite")) return;
+  const std::vector<FrontendAttribute> all = frontend_attributes(site.find("frontend_attributes"));
+  site.require(std::ranges::count(all, "composite.name", &FrontendAttribute::key) > 0,
+               "needs the frontend attribute composite.name to be a composite");
+}
+
 }  // namespace
+
+std::vector<FrontendAttribute> frontend_attributes(const Datum* value) {
+  std::vector<FrontendAttribute> all;
+  if (value == nullptr || !value->is(Datum::Kind::String)) return all;
+  Scanner scanner(value->as_string());
+  read_fields(scanner, [&](std::string_view key) {
+    scanner.peek() == '{' ? scanner.bracketed(0) : scanner.string();
+    all.push_back({key, scanner.since(key.data())});
+  });
+  return all;
+}
 
 void check_annotation_syntax(std::string_view name, const Datum& value) {
   if (!value.is(Datum::Kind::String)) return;
   Scanner scanner(value.as_string());
   if (name == "metadata") read_metadata(scanner);
-  if (name == "frontend_attributes") read_frontend_attributes(scanner);
+  if (name == "frontend_attributes") frontend_attributes(&value);
   if (name == "sharding") read_sharding(scanner);
+  if (name == "result_accuracy") read_accuracy(scanner);
+  if (name == "domain") read_domain(scanner);
   if (name == "statistics") {
-    read_fields(scanner, [&](std::string_view /*key*/) {
-      if (!is_digit(scanner.peek()) && scanner.peek() != '-') scanner.fail_expected("a number");
-      scanner.chunk();
-    });
+    read_fields(scanner, [&](std::string_view /*key*/) { read_number(scanner); });
   }
 }
 
@@ -192,6 +240,7 @@ bool sharding_fits(std::string_view sharding, Type type) {
 }
 
 void check_annotations(const Site& site) {
+  check_composite(site);
   const Datum* const sharding = site.find("sharding");
   if (sharding == nullptr) return;
   site.require(sharding_fits(sharding->as_string(), site.stated()),
@@ -201,8 +250,9 @@ void check_annotations(const Site& site) {
   if (!partitions.is(Datum::Kind::Int) || partitions.as_int() == 1) return;
   Scanner scanner(sharding->as_string());
   for (const Tiling& tiles : read_sharding(scanner).leaves) {
-    site.require(!tiles || tiles->count == partitions.as_int(),
-                 "needs a tile for each of the {} partitions", partitions.as_int());
+    site.require(
+        !tiles || (tiles->count == partitions.as_int() && tiles->highest_device < tiles->count),
+        "needs a tile for each of the {} partitions", partitions.as_int());
   }
 }
 

@@ -24,8 +24,7 @@ using Kind = Datum::Kind;
 
 /// Any instruction may have these.
 constexpr std::array kCommon = std::to_array<std::string_view>(
-    {"metadata", "sharding", "frontend_attributes", "backend_config", "statistics", "origin",
-     "parameter_replication"});
+    {"metadata", "sharding", "frontend_attributes", "backend_config", "statistics", "origin"});
 
 struct Enumeration {
   std::string_view kind;
@@ -151,15 +150,24 @@ void check_attribute(Symbol op, const Declarations& declarations, const Attribut
   }
 }
 
-/// Whether the node had this attribute in the file.
+/// Whether the instruction had this attribute in the file.
 bool is_its_own(const Graph& graph, NodeId node, const Datum& value) {
+  const NodeId original = original_of(graph, node);
+  if (!original) return false;
   const GraphInternals internals(graph);
-  const std::string_view source = internals.source(node);
+  const std::string_view source = internals.source(original);
   const char* const text = internals.spelling(value.spelling()).bytes.data();
   return std::less_equal()(source.data(), text) && std::less()(text, source.data() + source.size());
 }
 
 }  // namespace
+
+NodeId original_of(const Graph& graph, NodeId node) {
+  const GraphInternals internals(graph);
+  if (!internals.is_new(node)) return node;
+  const NodeId origin = internals.origin(node);
+  return origin && graph.op(origin) == graph.op(node) ? origin : NodeId();
+}
 
 void check_attributes(const Graph& graph, NodeId node) {
   if (graph.attributes(node).empty()) return;

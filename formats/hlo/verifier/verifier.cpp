@@ -40,13 +40,21 @@ void check_shapes(const Graph& graph, NodeId node, const Attributes& attributes)
   check_annotations(site);
 }
 
-/// Whether the file's own instruction has this fault too. A backend's late stages allow more than
-/// we do, and a rule that only annotates an instruction is not to blame.
+/// Whether `node` stands for an instruction of the file that has this fault too. A backend's late
+/// stages allow more than we do, and a rule that annotates, inlines or rebuilds it is not to blame.
 bool was_there_before(const Graph& graph, NodeId node, std::string_view fault) {
-  const GraphInternals internals(graph);
-  if (internals.is_new(node)) return false;
+  const NodeId original = original_of(graph, node);
+  if (!original) return false;
+  const auto type_of = [&](UseId use) {
+    return graph.value(use) ? graph.type(graph.value(use)) : Type();
+  };
+  if (graph.type(graph.output(node)) != graph.type(graph.output(original)) ||
+      !std::ranges::equal(graph.operands(node), graph.operands(original), {}, type_of, type_of)) {
+    return false;
+  }
   try {
-    check_shapes(graph, node, internals.dialect().decode_attributes(graph, node));
+    check_shapes(graph, original,
+                 GraphInternals(graph).dialect().decode_attributes(graph, original));
   } catch (const std::runtime_error& earlier) {
     return earlier.what() == fault;
   }

@@ -278,3 +278,79 @@ def test_every_instruction_of_a_jax_program_can_be_rebuilt(function, tmp_path):
     lowered = jax.jit(jax.value_and_grad(function)).lower(jnp.ones((8, 8), "float32"))
     rebuild_all(lowered.as_text("hlo"), tmp_path)
     rebuild_all(lowered.compile().as_text(), tmp_path)
+
+
+MIXED_PRECISION = """
+plus { a = f32[] parameter(0) b = f32[] parameter(1) ROOT c = f32[] add(a, b) }
+f {
+  a = bf16[2] parameter(0) b = f32[] parameter(1)
+  ROOT c = f32[] reduce(a, b), dimensions={0}, to_apply=plus
+}
+ENTRY e { x = bf16[2] parameter(0) y = f32[] parameter(1) ROOT z = f32[] call(x, y), to_apply=f }
+"""
+
+
+@pytest.mark.parametrize(
+    ("rule", "text", "count"),
+    [
+        ("match Call(*xs, to_apply=f) rewrite inline(f, xs)", "reduce(", 2),
+        ("match Reduce(Parameter() as a, b, **k) rewrite Reduce(Abs(a), b, **k)", "abs(", 1),
+        ("match Call(a, b) rewrite Reduce(a, b, dimensions=[0], to_apply='plus')", "reduce(", 1),
+    ],
+)
+def test_only_the_files_own_fault_is_forgiven(rule, text, count):
+    assert apply(rule, MIXED_PRECISION, status=0).stdout.count(text) == count
+
+
+@pytest.mark.parametrize(
+    ("expression", "expected"),
+    [
+        ("Add(x, Broadcast(x, dimensions=[]))", "f32[4, 6]"),
+        ("Compare(x, Reshape(x), direction='LT')", "bool[4, 6]"),
+        ("Clamp(x, x, Reshape(x))", "f32[4, 6]"),
+        ("Reverse(x, dimensions=[2])", "f32[4, 6]"),
+        ("Slice(x, slice=[[0, 8, 2]])", "f32[4]"),
+        ("DynamicSlice(x, Reshape(x), dynamic_slice_sizes=[2, 9])", "f32[2, 9]"),
+        ("DynamicUpdateSlice(x, x)", "f32[4, 6]"),
+        ("Dot(x, x, lhs_contracting_dims=[1], rhs_contracting_dims=[0])", "f32[4, 6]"),
+        ("AllToAll(x, replica_groups=[[0, 1, 2]], dimensions=[0])", "f32[4, 6]"),
+        ("CollectivePermute(x, source_target_pairs=[[0, 1], [0, 1]])", "f32[4, 6]"),
+    ],
+)
+def test_a_sketch_in_a_rules_test_has_a_type(tmp_path, expression, expected):
+    rules = tmp_path / "sketch.graft"
+    rules.write_text(f"""dialect hlo
+        rule drop {{ match Copy(v)  where type(v) == {expected}  rewrite v }}
+        test "typed" {{ input x = f32[4, 6]  given Copy({expression})  expect {expression} }}""")
+    regraft("test", rules)
+
+
+@pytest.mark.parametrize(
+    ("template", "good", "bad"),
+    [
+        ("Exp(x, result_accuracy='%s')", "{mode=highest}", "highest"),
+        ("Exp(x, result_accuracy='%s')", "{tolerance={atol=0.1,rtol=0,ulps=2}}", "{mode=best}"),
+        ("Exp(x, sharding='%s')", "{maximal device=0}", "{maximal}"),
+        ("Exp(x, sharding='%s')", "{devices=[2]1,0}", "{devices=[2]0,7}"),
+        ("Exp(x%s)", "", ", parameter_replication='{true}'"),
+        (
+            "Domain(x, domain='{%s, entry={replicated}, exit={replicated}}')",
+            'kind="sharding"',
+            'kind="other"',
+        ),
+        ("AllReduce(x, to_apply='plus', channel_id=%s)", "1", "0"),
+        (
+            "Call(x, to_apply='same', is_composite=True%s)",
+            """, frontend_attributes='{composite.name="a.b"}'""",
+            "",
+        ),
+    ],
+)
+def test_an_attribute_is_written_only_as_xla_takes_it(template, good, bad):
+    module = """HloModule m, num_partitions=2
+        plus { a = f32[] parameter(0) b = f32[] parameter(1) ROOT c = f32[] add(a, b) }
+        same { ROOT p = f32[2] parameter(0) }
+        ENTRY e { x = f32[2] parameter(0) ROOT y = f32[2] tanh(x) }"""
+    rule = "match Tanh(x) rewrite " + template
+    assert "tanh(" not in canonical(apply(rule % good, module, status=0).stdout)
+    assert apply(rule % bad, module).stdout in ("", module)

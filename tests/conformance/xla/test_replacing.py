@@ -95,7 +95,36 @@ def test_a_collective_that_is_still_read_keeps_its_channel_to_itself(rewrite):
            ROOT y = f32[8] multiply(m, r)""",
         PLUS,
     )
-    assert len(found["all-reduce"]) == 1
+    channels = {i.attributes["channel_id"]: i.operands for i in found["all-reduce"]}
+    assert sorted(channels) == ["1", "2"]
+    assert channels["1"] == (found["negate"][0].name,)
+
+
+def test_only_the_first_copy_of_a_channel_keeps_it(rewrite):
+    found = rewrite(
+        """match AllReduce(Add(a, b), **attrs)
+           rewrite Add(AllReduce(a, **attrs), AllReduce(b, **attrs))""",
+        """x = f32[8] parameter(0)
+           s = f32[8] add(x, x)
+           r = f32[8] all-reduce(s), channel_id=1, replica_groups={{0}}, to_apply=plus
+           ROOT y = f32[8] all-gather(r), channel_id=2, replica_groups={{0}}, dimensions={0}""",
+        PLUS,
+    )
+    assert sorted(i.attributes["channel_id"] for i in found["all-reduce"]) == ["1", "3"]
+
+
+def test_collectives_that_shared_a_channel_still_do(rewrite):
+    found = rewrite(
+        "match AllReduce(Negate(x), **attrs) rewrite Negate(AllReduce(x, **attrs))",
+        """x = f32[8] parameter(0)
+           n = f32[8] negate(x)
+           r = f32[8] all-reduce(n), channel_id=1, replica_groups={{0}}, to_apply=plus
+           t = f32[8] tanh(r)
+           ROOT y = f32[8] all-reduce(t), channel_id=1, replica_groups={{0}}, to_apply=plus""",
+        PLUS,
+    )
+    assert found["negate"][0].operands == (found["all-reduce"][0].name,)
+    assert [i.attributes["channel_id"] for i in found["all-reduce"]] == ["1", "1"]
 
 
 def test_successors_wait_for_what_replaces_an_instruction(rewrite):
