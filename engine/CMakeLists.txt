@@ -15,6 +15,7 @@ regraft_component(
     commit/control_keeper.cpp
     commit/gates.cpp
     commit/journal.cpp
+    commit/lasting_type.cpp
     commit/order_keeper.cpp
     commit/safety.cpp
     commit/variable_views.cpp

@@ -5,6 +5,7 @@
 #include <algorithm>
 
 #include "engine/commit/committer.h"
+#include "engine/commit/lasting_type.h"
 #include "engine/commit/safety.h"
 
 namespace regraft {
@@ -59,7 +60,7 @@ void Committer::hand_down_types() {
   edits().each<edit::ReplaceValue>([this](const edit::ReplaceValue& edit) {
     if (application_.is_draft(graph_.producer(edit.new_value)) &&
         graph_.type(edit.new_value).is_unknown() && !graph_.type(edit.old_value).is_unknown()) {
-      journal_.declare_type(edit.new_value, graph_.type(edit.old_value));
+      journal_.declare_type(edit.new_value, lasting_type(graph_, edit.old_value));
     }
   });
 }

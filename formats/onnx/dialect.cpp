@@ -68,6 +68,14 @@ bool has_several_uses(const Graph& graph, ValueId value) {
   return !uses.empty() && std::next(uses.begin()) != uses.end();
 }
 
+/// Whether the region lies in a function, or in any subgraph but a branch.
+bool may_run_again(const Graph& graph, RegionId region) {
+  while (graph.owner(region) && graph.op(graph.owner(region)) == kIfOp) {
+    region = graph.region(graph.owner(region));
+  }
+  return region != graph.main_region();
+}
+
 bool is_training_dropout(const Graph& graph, NodeId node) {
   constexpr std::size_t kTrainingMode = 2;
   const ValueId mode = graph.operand(node, kTrainingMode);
@@ -194,8 +202,7 @@ void OnnxDialect::complete(const Graph& graph, NodeId root, NodeSpec& spec) cons
     check_identity(graph.type(spec.operands[0]), version(kIdentityOp));
   }
   for (const Type type : spec.types) encode_type(type);
-  if (root && !model_.functions.empty() &&
-      model_.body(graph, outermost_region(graph, graph.region(root))).is_function) {
+  if (root && !spec.types.empty() && may_run_again(graph, graph.region(root))) {
     // The copies that inlining makes keep these types, and need not agree in a dynamic dim.
     for (Type& type : spec.types) type = without_dims(type, is_named_after_value);
   }

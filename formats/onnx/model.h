@@ -23,6 +23,7 @@ inline const Symbol kInitializerOp("Initializer");
 
 inline const Symbol kConstantOp("Constant");
 inline const Symbol kIdentityOp("Identity");
+inline const Symbol kIfOp("If");
 inline const Symbol kLoopOp("Loop");
 /// The operands of a Loop before those that it carries: the trip count and the condition.
 inline constexpr std::size_t kLoopControls = 2;
@@ -33,6 +34,8 @@ inline const Symbol kValueAttribute("value");
 struct Body {
   std::string_view source;
   bool is_function = false;
+  /// Whether it is a function that is only copied. Its region is empty, and nothing can call it.
+  bool is_opaque = false;
   /// A function's own imports.
   Opsets opsets;
   /// What the entries of `input` and `value_info` named; absent for a name that nothing defines.
