@@ -58,6 +58,7 @@ regraft_component(
     onnx/read/body_reader.cpp
     onnx/read/reader.cpp
     onnx/read/scope.cpp
+    onnx/read/unused_functions.cpp
     onnx/text/lexer.cpp
     onnx/text/parser.cpp
     onnx/write/abandoned.cpp

@@ -408,12 +408,19 @@ RegionId add_graph(Graph& graph, Model& model, std::string_view graph_proto) {
   return GraphEditor(graph).add_region(name);
 }
 
-void read_bodies(Graph& graph, Model& model, const OutsideUses& outside) {
+std::exception_ptr read_bodies(Graph& graph, Model& model, const OutsideUses& outside) {
   StatedTypes types(model);
   BodyReader(graph, model, types, graph.main_region(), outside, nullptr).read();
+  std::exception_ptr fault;
   for (const RegionId function : model.functions) {
-    BodyReader(graph, model, types, function, {}, nullptr).read();
+    if (model.bodies[function.index()].is_opaque) continue;
+    try {
+      BodyReader(graph, model, types, function, {}, nullptr).read();
+    } catch (const Error&) {
+      if (!fault) fault = std::current_exception();
+    }
   }
+  return fault;
 }
 
 }  // namespace regraft::onnx

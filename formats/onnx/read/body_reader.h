@@ -1,5 +1,6 @@
 #pragma once
 
+#include <exception>
 #include <span>
 #include <string>
 #include <string_view>
@@ -24,7 +25,9 @@ struct OutsideUses {
 RegionId add_graph(Graph& graph, Model& model, std::string_view graph_proto);
 
 /// Fills the regions of the main graph and the functions from their bodies' sources, adding a
-/// region and a body for each subgraph.
-void read_bodies(Graph& graph, Model& model, const OutsideUses& outside);
+/// region and a body for each subgraph. The first error in a function is returned and not thrown,
+/// and leaves that function half read.
+[[nodiscard]] std::exception_ptr read_bodies(Graph& graph, Model& model,
+                                             const OutsideUses& outside);
 
 }  // namespace regraft::onnx

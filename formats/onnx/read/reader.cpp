@@ -2,10 +2,13 @@
 
 #include <fmt/core.h>
 
+#include <exception>
+
 #include "engine/graph/graph_editor.h"
 #include "formats/onnx/dialect.h"
 #include "formats/onnx/proto/tensors.h"
 #include "formats/onnx/read/body_reader.h"
+#include "formats/onnx/read/unused_functions.h"
 
 namespace regraft::onnx {
 namespace {
@@ -70,8 +73,9 @@ void add_training_names(std::string_view training_proto, OutsideUses& uses) {
   }
 }
 
-RegionId declare_function(Graph& graph, Model& model, std::string_view function_proto) {
-  Body body{.source = function_proto, .is_function = true};
+RegionId declare_function(Graph& graph, Model& model, std::string_view function_proto,
+                          bool is_opaque) {
+  Body body{.source = function_proto, .is_function = true, .is_opaque = is_opaque};
   OpName name;
   for (const Field& field : Fields(function_proto)) {
     switch (field.tag()) {
@@ -89,8 +93,14 @@ RegionId declare_function(Graph& graph, Model& model, std::string_view function_
   const std::string_view symbol = name.symbol().str();
   GraphEditor editor(graph);
   const RegionId region = editor.add_region(symbol);
-  // Of two functions with one name, runtimes call the later.
-  editor.declare_function(region);
+  if (is_opaque) {
+    locate_tensors(Holder::Function, function_proto, model.external);
+    editor.set_results(region, {});
+    model.has_opaque_graphs = true;
+  } else {
+    // Of two functions with one name, runtimes call the later.
+    editor.declare_function(region);
+  }
   model.bodies.push_back(std::move(body));
   return region;
 }
@@ -105,7 +115,9 @@ void note_untabled_domains(Model& model) {
   for (const Body& body : model.bodies) note(body.opsets);
 }
 
-void read_model(Graph& graph, Model& model, const ReadOptions& options) {
+/// Gives what `read_bodies` does. `opaque` is empty, or has an entry for each function.
+std::exception_ptr read_model(Graph& graph, Model& model, const ReadOptions& options,
+                              const std::vector<bool>& opaque) {
   const Parts parts = read_header(model);
   model.has_opaque_graphs = !parts.training.empty();
   OutsideUses uses{.kept = options.keep};
@@ -116,24 +128,37 @@ void read_model(Graph& graph, Model& model, const ReadOptions& options) {
   }
   add_graph(graph, model, *parts.graph);
   for (const std::string_view function : parts.functions) {
-    model.functions.push_back(declare_function(graph, model, function));
+    const bool is_opaque = !opaque.empty() && opaque[model.functions.size()];
+    model.functions.push_back(declare_function(graph, model, function, is_opaque));
   }
   note_untabled_domains(model);
-  read_bodies(graph, model, uses);
+  return read_bodies(graph, model, uses);
+}
+
+/// If a function is malformed, the model is read again without those that are unused.
+std::unique_ptr<Graph> read_graph(const std::shared_ptr<const Input>& input,
+                                  const ReadOptions& options, const std::vector<bool>& opaque) {
+  auto dialect = std::make_unique<OnnxDialect>(input);
+  Model& model = dialect->model();
+  auto graph = std::make_unique<Graph>(std::move(dialect), options.ops);
+  const std::exception_ptr fault = read_model(*graph, model, options, opaque);
+  if (opaque.empty() && !model.functions.empty()) {
+    const FunctionUses uses = find_function_uses(*graph, model);
+    if (fault || uses.has_unused_recursion) {
+      graph.reset();
+      return read_graph(input, options, uses.is_unused);
+    }
+  }
+  if (fault) std::rethrow_exception(fault);
+  return graph;
 }
 
 }  // namespace
 
-std::unique_ptr<Graph> read(std::shared_ptr<const Input> input, const ReadOptions& options) {
-  auto dialect = std::make_unique<OnnxDialect>(std::move(input));
-  Model& model = dialect->model();
-  auto graph = std::make_unique<Graph>(std::move(dialect), options.ops);
-  try {
-    read_model(*graph, model, options);
-  } catch (const Error& error) {
-    throw Error(fmt::format("{}: {}", model.input->name(), error.what()));
-  }
-  return graph;
+std::unique_ptr<Graph> read(std::shared_ptr<const Input> input, const ReadOptions& options) try {
+  return read_graph(input, options, {});
+} catch (const Error& error) {
+  throw Error(fmt::format("{}: {}", input->name(), error.what()));
 }
 
 std::unique_ptr<Graph> create(const ReadOptions& options, std::optional<int> opset) {

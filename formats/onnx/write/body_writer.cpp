@@ -65,11 +65,9 @@ BodyWriter::Contents BodyWriter::encode_contents(RegionId region) {
   for (const NodeId node : graph_.nodes(region)) {
     model_.input->pass_over(internals.source(node));
     if (!graph_.is_hidden(node)) {
-      NodeWriter::StandIn veiled{.operand = veils_.operand_to_hide(node)};
-      if (veiled.operand) {
-        const ValueId value = graph_.value(veiled.operand);
-        veiled.name =
-            add_veil(contents.nodes, node_tag, value, survey_.of(value), names_, tensors_);
+      std::vector<std::string_view> veiled;
+      if (const auto positions = veils_.operands_to_hide(node); !positions.empty()) {
+        veiled = add_veils(contents.nodes, node_tag, survey_, node, positions, names_, tensors_);
       }
       nodes_.add(contents.nodes, node_tag, node, veiled);
       if (internals.is_new(node)) add_declared_types(contents, node);
@@ -243,11 +241,10 @@ void BodyWriter::add_input(Message& message, const Field& field, RegionId region
 
 // onnxruntime shapes the results of a Scan, and those that a Loop stacks, by the body's outputs.
 Claims::Role BodyWriter::output_role(RegionId region, std::size_t position) {
-  static const Symbol if_op("If");
   if (const NodeId owner = graph_.owner(region)) {
     const bool is_state =
         graph_.op(owner) == kLoopOp && position > 0 && position + 1 < graph_.operands(owner).size();
-    return is_state || graph_.op(owner) == if_op ? Claims::Role::Hint : Claims::Role::Interface;
+    return is_state || graph_.op(owner) == kIfOp ? Claims::Role::Hint : Claims::Role::Interface;
   }
   // An output that nodes have come to read loses the names that it shares with unrelated dims.
   const ValueId value = graph_.operand(graph_.result(region), position);

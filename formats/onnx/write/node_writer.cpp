@@ -34,9 +34,9 @@ NodeWriter::NodeWriter(const Graph& graph, Names& names, TensorWriter& tensors,
       tensors_(tensors),
       attributes_(graph, tensors, std::move(encode_graph)) {}
 
-void NodeWriter::add(Message& into, std::uint32_t tag, NodeId node, StandIn stand_in) {
+void NodeWriter::add(Message& into, std::uint32_t tag, NodeId node, StandIns stand_ins) {
   const GraphInternals internals(graph_);
-  if (!stand_in.operand && is_untouched(node)) {
+  if (stand_ins.empty() && is_untouched(node)) {
     tensors_.copy(into, tag, Holder::Node, internals.source(node));
     return;
   }
@@ -44,7 +44,7 @@ void NodeWriter::add(Message& into, std::uint32_t tag, NodeId node, StandIn stan
   const bool keeps_attributes =
       !internals.is_new(node) && !internals.is_edited(node) && !holds_subgraphs(graph_, node);
   Message message;
-  add_edges(message, node, stand_in);
+  add_edges(message, node, stand_ins);
   if (const std::string_view name = names_.take(node); !name.empty()) {
     message.add_string(NodeField::Name, name);
   }
@@ -106,10 +106,10 @@ bool NodeWriter::is_untouched(NodeId node) const {
          std::ranges::none_of(graph_.outputs(node), needs_new_name);
 }
 
-void NodeWriter::add_edges(Message& message, NodeId node, StandIn stand_in) {
+void NodeWriter::add_edges(Message& message, NodeId node, StandIns stand_ins) {
   for (const UseId use : graph_.operands(node)) {
-    if (use == stand_in.operand) {
-      message.add_string(NodeField::Input, stand_in.name);
+    if (const std::size_t i = graph_.position(use); i < stand_ins.size() && !stand_ins[i].empty()) {
+      message.add_string(NodeField::Input, stand_ins[i]);
       continue;
     }
     const ValueId value = graph_.value(use);

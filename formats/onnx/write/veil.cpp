@@ -1,6 +1,7 @@
 #include "formats/onnx/write/veil.h"
 
 #include <initializer_list>
+#include <unordered_map>
 #include <utility>
 
 #include "engine/graph/graph_internals.h"
@@ -19,23 +20,28 @@ Message attribute(std::string_view name, std::string_view kind) {
 
 }  // namespace
 
-UseId Veils::operand_to_hide(NodeId node) {
+std::vector<std::size_t> Veils::operands_to_hide(NodeId node) {
   static const Symbol refused_on_load("refused_on_load");
   static const Symbol compress("Compress");
+  static const Symbol dropout("Dropout");
   static const Symbol range("Range");
-  const GraphInternals internals(graph());
-  // Elsewhere the node is sure to run, and the fault is best reported at once. But Range does run
-  // on vectors of one element, which inference rejects only when they have become constants.
+  // Elsewhere the node is sure to run, and the fault is best reported at once. But these two do run
+  // on vectors of one element, which inference rejects once it can see them.
+  const bool takes_vectors = graph().op(node) == range || graph().op(node) == dropout;
   const bool may_be_harmless = graph().owner(graph().region(node)) ||
-                               (graph().op(node) == range && internals.is_rewired(node));
+                               (takes_vectors && GraphInternals(graph()).is_rewired(node));
   if (!may_be_harmless || graph().op_info(compress) == nullptr) return {};
-  if (const Datum refused = graph().fact(node, refused_on_load); refused.is(Datum::Kind::Int)) {
-    return graph().operands(node)[refused.as_int()];
-  }
   cover(outermost_region(graph(), graph().region(node)));
-  const ValueId operand = graph().operand(node, 0);
-  const bool is_needed = invalid_.contains(node) && operand && of(operand).is_tensor();
-  return is_needed ? graph().operands(node)[0] : UseId();
+  const Datum refused = graph().fact(node, refused_on_load);
+  // Some checks look at one operand alone, so all those of an invalid node are hidden.
+  std::vector<std::size_t> positions;
+  for (std::size_t i = 0; i < graph().operands(node).size(); ++i) {
+    const ValueId operand = graph().operand(node, i);
+    if (refused == Datum(i) || (invalid_.contains(node) && operand && of(operand).is_tensor())) {
+      positions.push_back(i);
+    }
+  }
+  return positions;
 }
 
 void Veils::cover(RegionId region) {
@@ -58,8 +64,9 @@ std::optional<Inferred> Veils::infer(NodeId node) {
 
 // Selecting no element gives an empty vector, and expanding to an empty shape changes nothing.
 // Inference cannot tell that vector's length, and so not the result's rank.
-std::string_view add_veil(Message& into, std::uint32_t tag, ValueId value, Type type, Names& names,
-                          TensorWriter& tensors) {
+std::vector<std::string_view> add_veils(Message& into, std::uint32_t tag, const Typing& typing,
+                                        NodeId node, std::span<const std::size_t> positions,
+                                        Names& names, TensorWriter& tensors) {
   const auto add = [&](std::string_view op, std::initializer_list<std::string_view> inputs,
                        Message setting = {}) {
     const std::string_view output = names.fresh(op);
@@ -79,14 +86,23 @@ std::string_view add_veil(Message& into, std::uint32_t tag, ValueId value, Type 
 
   const std::string_view none = add(kConstantOp.str(), {}, std::move(no_element));
   // Compress takes no scalar.
-  std::string_view source = names.of(value);
-  if (type.dims().empty()) {
+  const ValueId first = typing.graph().operand(node, positions.front());
+  std::string_view source = names.of(first);
+  if (typing.of(first).dims().empty()) {
     Message all_axes = attribute("axis", "int");
     all_axes.add_integer(AttributeField::Int, 0);
     source = add("Flatten", {source}, std::move(all_axes));
   }
-  const std::string_view empty = add("Compress", {source, none});
-  return add("Expand", {names.of(value), add("Cast", {empty}, std::move(to_i64))});
+  const std::string_view empty = add("Cast", {add("Compress", {source, none})}, std::move(to_i64));
+  std::unordered_map<ValueId, std::string_view> by_value;
+  std::vector<std::string_view> veiled(positions.back() + 1);
+  for (const std::size_t position : positions) {
+    const ValueId value = typing.graph().operand(node, position);
+    std::string_view& name = by_value[value];
+    if (name.empty()) name = add("Expand", {names.of(value), empty});
+    veiled[position] = name;
+  }
+  return veiled;
 }
 
 }  // namespace regraft::onnx

@@ -3,6 +3,7 @@
 #pragma once
 
 #include <optional>
+#include <span>
 #include <string_view>
 #include <unordered_set>
 #include <vector>
@@ -19,8 +20,8 @@ class Veils final : private Walk {
  public:
   explicit Veils(const Graph& graph) : Walk(graph) {}
 
-  /// Absent if none of the node's operands needs a veil.
-  UseId operand_to_hide(NodeId node);
+  /// Their positions, in order.
+  std::vector<std::size_t> operands_to_hide(NodeId node);
 
  private:
   void cover(RegionId region);
@@ -34,9 +35,10 @@ class Veils final : private Walk {
   std::unordered_set<NodeId> invalid_;
 };
 
-/// Adds nodes, as field `tag`, that give `value` again in a shape that no inference can tell, and
-/// returns the name of their result.
-std::string_view add_veil(Message& into, std::uint32_t tag, ValueId value, Type type, Names& names,
-                          TensorWriter& tensors);
+/// Adds nodes, as field `tag`, that give the operands at those positions again in shapes that no
+/// inference can tell. Returns their names by position.
+std::vector<std::string_view> add_veils(Message& into, std::uint32_t tag, const Typing& typing,
+                                        NodeId node, std::span<const std::size_t> positions,
+                                        Names& names, TensorWriter& tensors);
 
 }  // namespace regraft::onnx

@@ -92,11 +92,13 @@ std::int64_t scan_axis(const NodeView& scan, std::string_view attribute, std::si
 void scan(Site& site) {
   forget_implied_types(site);
   const std::size_t states = state_count(site);
-  Dim count;
-  if (site.has_rank(states)) {
-    const std::int64_t axis = scan_axis(site, "scan_input_axes", 0);
-    count = site.shape(states)[to_position(axis, site.rank(states))].dim();
+  Extent length;
+  for (std::size_t i = states; i < site.operand_count(); ++i) {
+    if (!site.has_rank(i)) continue;
+    const std::int64_t axis = scan_axis(site, "scan_input_axes", i - states);
+    length = require_equal(length, site.shape(i)[to_position(axis, site.rank(i))]);
   }
+  const Dim count = length.dim();
   for (std::size_t i = 0; i < site.output_count(); ++i) {
     const Type result = site.body_result("body", i);
     site.set_type(i, i < states

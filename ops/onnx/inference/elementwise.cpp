@@ -47,6 +47,11 @@ void softmax(Site& site) {
 
 void matrices(Site& site) { site.set_shape(0, site.shape(0, 2)); }
 
+void reverse_sequence(Site& site) {
+  site.require_rank(1, 1);
+  matrices(site);
+}
+
 void cast(Site& site) {
   site.set_dtype(0, site.dtype("to", DType::Unknown));
   site.copy_shape(0, 0);
@@ -57,7 +62,14 @@ void like(Site& site) {
   site.copy_shape(0, 0);
 }
 
+void eye(Site& site) {
+  like(site);
+  site.require_rank(0, 2);
+}
+
 void dropout(Site& site) {
+  site.require_rank(1, 0);
+  site.require_rank(2, 0);
   site.copy_shape(0, 0);
   site.copy_shape(1, 0);
 }
@@ -100,10 +112,12 @@ constexpr InferenceRule kElementwiseRules[] = {
      broadcast_operands, 1},
     {"PRelu", parametric_relu, 1},
     {"Hardmax LogSoftmax Softmax", softmax, 1},
-    {"ReverseSequence Trilu", matrices, 1},
+    {"Trilu", matrices, 1},
+    {"ReverseSequence", reverse_sequence, 1},
     {"Identity", identity},
     {"BitCast Cast", cast},
-    {"Bernoulli EyeLike RandomNormalLike RandomUniformLike", like},
+    {"Bernoulli RandomNormalLike RandomUniformLike", like},
+    {"EyeLike", eye},
     {"Dropout", dropout},
     {"QuantizeLinear", quantize},
     {"DequantizeLinear", dequantize},

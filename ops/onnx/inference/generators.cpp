@@ -74,6 +74,7 @@ void dequantize_packed(Site& site) {
 
 void multinomial(Site& site) {
   site.set_dtype(0, site.dtype("dtype", DType::I32));
+  site.require_rank(0, 2);
   site.set_shape(0, {site.shape(0, 2)[0], site.integer("sample_size", 1)});
 }
 

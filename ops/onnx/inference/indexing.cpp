@@ -62,6 +62,7 @@ void split(Site& site) {
 
 void pad(Site& site) {
   Extents shape = site.shape(0);
+  site.require_rank(1, 1);
   const auto axes = site.numbers("axes", 3);
   if (!axes) return site.set_rank(0, shape.size());
   const auto padded = positions(*axes, shape.size(), shape.size());
@@ -146,6 +147,10 @@ void gather_nd(Site& site) {
 }
 
 void one_hot(Site& site) {
+  site.require_rank(2, 1);
+  if (site.has_rank(1)) require_equal(product(site.shape(1)), 1);
+  if (site.has_rank(2)) require_equal(site.shape(2)[0], 2);
+  if (!site.has_rank(0)) return;
   Extents shape = site.shape(0);
   Extent depth = site.scalar(1);
   if (const auto real = site.reals(1); real && real->size() == 1) {
@@ -158,6 +163,8 @@ void one_hot(Site& site) {
 }
 
 void top_k(Site& site) {
+  site.require_rank(1, 1);
+  if (site.has_rank(1)) require_equal(site.shape(1)[0], 1);
   Extents shape = site.shape(0);
   Extent& size = shape[to_position(site.integer("axis", -1), shape.size())];
   const Extent count = site.has(1) ? site.scalar(1) : site.integer("k");
@@ -203,7 +210,7 @@ constexpr InferenceRule kIndexingRules[] = {
     {"Gather", gather, 2},
     {"GatherElements", gather_elements},
     {"GatherND", gather_nd, 2},
-    {"OneHot", one_hot, 1},
+    {"OneHot", one_hot},
     {"TopK", top_k, 1},
     {"Compress", compress},
     {"Unique", unique},

@@ -9,8 +9,11 @@ namespace {
 
 void batch_normalization(Site& site) {
   site.copy_shape(0, 0);
-  if (site.opset() >= 9 && site.has_rank(1) && site.type(0).dims().size() > 1) {
-    require_equal(site.shape(0)[1], site.shape(1, 1)[0]);
+  for (std::size_t i = 1; i < site.operand_count() && site.opset() >= 9; ++i) {
+    site.require_rank(i, 1);
+    if (site.has_rank(i) && site.type(0).dims().size() > 1) {
+      require_equal(site.shape(0)[1], site.shape(i)[0]);
+    }
   }
   for (std::size_t output = 1; output < site.output_count(); ++output) site.copy_shape(output, 3);
 }
@@ -88,6 +91,13 @@ void causal_convolution(Site& site) {
 }
 
 void loss(Site& site) {
+  site.require_rank(2, 1);
+  if (site.has_rank(0) && site.has_rank(1)) {
+    Extents samples = site.shape(0, 2);
+    samples.erase(samples.begin() + 1);
+    site.require_rank(1, samples.size());
+    std::ranges::transform(samples, site.shape(1), samples.begin(), require_equal);
+  }
   site.copy_shape(1, 0);
   if (site.text("reduction", "mean") == "none") return site.copy_shape(0, 1);
   site.set_rank(0, 0);

@@ -42,6 +42,7 @@ void arg_extreme(Site& site) { reduce_axes(site, {site.integer("axis", 0)}); }
 
 void determinant(Site& site) {
   const Extents shape = site.shape(0, 2);
+  require_equal(shape[shape.size() - 2], shape.back());
   site.set_shape(0, {shape.begin(), shape.end() - 2});
 }
 

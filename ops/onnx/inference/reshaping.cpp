@@ -35,6 +35,7 @@ void reshape(Site& site) {
     if (copies_zeros) shape[i] = with_zero_copied(site, input, i, shape[i]);
   }
   require(std::ranges::count(shape, Extent(-1)) <= 1);
+  require(std::ranges::count(shape, Extent(-1)) == 0 || std::ranges::count(shape, Extent(0)) == 0);
   if (!site.has_rank(0)) return site.set_shape(0, shape);
 
   // One dim follows from the number of elements: a -1, or any dim if the others cannot be 0.
@@ -134,6 +135,7 @@ void tile(Site& site) {
   const Extents repeats = site.elements(1).value_or(Extents(shape.size()));
   // Opset 1 took a count and an axis.
   give_up_unless(!site.has(2));
+  site.require_rank(1, 1);
   require(repeats.size() == shape.size());
   for (std::size_t i = 0; i < shape.size(); ++i) shape[i] = shape[i] * repeats[i];
   site.set_shape(0, shape);

@@ -99,6 +99,10 @@ std::size_t NodeView::rank(std::size_t operand) const {
   return type(operand).dims().size();
 }
 
+void NodeView::require_rank(std::size_t operand, std::size_t wanted) const {
+  require(!has_rank(operand) || rank(operand) == wanted);
+}
+
 Extents NodeView::shape(std::size_t operand) const { return shape(operand, 0); }
 
 Extents NodeView::shape(std::size_t operand, std::size_t min_rank) const {

@@ -58,6 +58,8 @@ class NodeView {
   Type named_type(std::size_t operand) const;
   bool has_rank(std::size_t operand) const { return type(operand).has_rank(); }
   std::size_t rank(std::size_t operand) const;
+  /// As `require`, unless the operand is omitted or its rank is unknown.
+  void require_rank(std::size_t operand, std::size_t wanted) const;
   Extents shape(std::size_t operand) const;
   /// As above, for an operand whose rank must be at least `min_rank`.
   Extents shape(std::size_t operand, std::size_t min_rank) const;

@@ -150,6 +150,7 @@ void global_pool(Site& site) {
 }
 
 void roi_pool(Site& site) {
+  site.require_rank(1, 2);
   const Ints pooled = site.integers("pooled_shape");
   Extents shape = {site.shape(1, 1)[0], site.shape(0, 2)[1]};
   shape.insert(shape.end(), pooled.begin(), pooled.end());
@@ -157,14 +158,20 @@ void roi_pool(Site& site) {
 }
 
 void roi_align(Site& site) {
+  site.require_rank(0, 4);
+  site.require_rank(1, 2);
+  site.require_rank(2, 1);
+  if (site.has_rank(2)) require_equal(site.shape(1)[0], site.shape(2)[0]);
   site.set_shape(0, {site.shape(1, 1)[0], site.shape(0, 2)[1], site.integer("output_height", 1),
                      site.integer("output_width", 1)});
 }
 
 void grid_sample(Site& site) {
-  const Extents image = site.shape(0, 2);
-  const Extents grid = site.shape(1, 2);
-  Extents shape = {unify(image[0], grid[0]), image[1]};
+  const Extents image = site.shape(0, 3);
+  const Extents grid = site.shape(1, 3);
+  site.require_rank(1, image.size());
+  require_equal(grid.back(), std::ssize(image) - 2);
+  Extents shape = {require_equal(image[0], grid[0]), image[1]};
   shape.insert(shape.end(), grid.begin() + 1, grid.end() - 1);
   site.set_shape(0, shape);
 }

@@ -241,6 +241,89 @@ def test_a_body_that_never_runs_may_stay_invalid(invalid):
     assert count_ops(simplified(result)) == count_ops(result)
 
 
+@pytest.mark.parametrize(
+    "invalid",
+    [
+        "t = Concat<axis = 0>(minus, minus)  p = Reshape(hid, t)",
+        "t = Concat<axis = 0>(minus, zero)  p = Reshape<allowzero = 1>(hid, t)",
+        "p, i = TopK(hid, sizes)",
+        "p = OneHot(first, ten, hid)",
+        "p = BatchNormalization(x, hid, hid, hid, hid)",
+        "p = Det(hid)",
+        "p = GridSample(hid, hid)",
+        "t = Unsqueeze(hid, first)  p = EyeLike(t)",
+        "p = NegativeLogLikelihoodLoss(hid, first)",
+        "p = Dropout(x, hid)",
+        "t = Cast<to = 7>(hid)  p = ReverseSequence(x, t)",
+        "p = RoiAlign(hid, hid, first)",
+        "t = Unsqueeze(hid, first)  i = Multinomial(t)  p = Cast<to = 1>(i)",
+        """t = Transpose(hid)  p = Scan<num_scan_inputs = 2,
+               body = b (float[] i, float[] j) => (float[] o) { o = Relu(i) }>(hid, t)""",
+    ],
+)
+def test_any_operand_of_a_node_that_never_runs_may_be_the_invalid_one(invalid):
+    model = parse(f"""g (float[2, 3] x, bool c) => (float[] y)
+        <int64[1] first = {{0}}, int64[1] one = {{1}}, int64[1] ten = {{10}}> {{
+        minus = Neg(one)  zero = Abs(first)  last = Abs(ten)
+        whole = Shape(x)  sizes = Slice(whole, first, last)  hid = Reshape(x, sizes)
+        y = If(c) <then_branch = yes () => (float[] p) {{ {invalid} }},
+                   else_branch = no () => (float[] q) {{ q = Relu(hid) }}>
+    }}""")
+    assert_same_results(model, simplified(model), x=ones(2, 3), c=False)
+
+
+MALFORMED_FUNCTIONS = {
+    "(p) => (q) { q = Add(p, nothing) }": "reads 'nothing'",
+    "(p) => (q) { q = Relu(p)  q = Neg(p) }": "'q' is defined twice",
+    "(p) => (q) { q = Relu(r)  r = Neg(q) }": "has a cycle",
+}
+
+
+def with_function(function, body):
+    imports = '<domain: "local", opset_import: ["": 18, "local": 1]>'
+    return parse(f"""g (float[2] x) => (float[2] y) {{ {body} }}
+        {imports} Used (p) => (q) {{ q = Identity(p) }}
+        {imports} Outer (p) => (q) {{ r = local.Used(p)  q = local.Odd(r) }}
+        {imports} Odd {function}""")
+
+
+@pytest.mark.parametrize("function", [*MALFORMED_FUNCTIONS, "(p) => (q) { q = local.Odd(p) }"])
+def test_an_unused_function_may_hold_anything(function):
+    model = with_function(function, "t = local.Used(x)  y = Relu(t)")
+    result = simplified(model)
+    assert [node.op_type for node in result.graph.node] == ["Relu"]
+    assert result.functions[1:] == model.functions[1:]
+    assert_same_results(model, result, x=ones(2))
+
+
+@pytest.mark.parametrize(("function", "message"), MALFORMED_FUNCTIONS.items())
+def test_a_malformed_function_that_is_called_is_refused(function, message):
+    model = with_function(function, "y = local.Outer(x)").SerializeToString()
+    arguments = ["apply", "--format", "onnx", "-", "-o", "-"]
+    assert message in regraft(*arguments, input=model, text=False, status=2).stderr.decode()
+
+
+@pytest.mark.parametrize("stated", ["", ", @type=type(y)"])
+def test_inlined_copies_of_a_custom_op_share_no_dim(stated, tmp_path):
+    model = parse("""g (float[A] x, float[B] w) => (float[?] y) {
+        a = local.Kept(x)  b = local.Kept(w)  size = Shape(b)  y = Expand(a, size)
+    }
+    <domain: "local", opset_import: ["": 18]> Kept (p) => (q) {
+        real = Cast<to = 1>(p)  keep = Cast<to = 9>(p)  kept = Compress(real, keep)
+        q = Softsign(kept)
+    }""")
+    rules = tmp_path / "rules.graft"
+    rules.write_text(f"""dialect onnx
+        import "onnx/functions"
+        rule custom {{ match Softsign(x) as y  rewrite com.microsoft::Sign(x{stated}) }}
+        rule same {{ match Expand(a, Shape(b))  where shape(a) == shape(b)  rewrite a }}
+        rule back {{ match com.microsoft::Sign(x)  rewrite Softsign(x) }}
+        pass main = sequence(custom, inline_function, same, back)""")
+    arguments = ["apply", "-r", rules, "--format", "onnx", "-", "-o", "-"]
+    result = regraft(*arguments, input=model.SerializeToString(), text=False).stdout
+    assert_same_results(model, onnx.load_from_string(result), x=ones(1), w=ones(3))
+
+
 def test_range_may_still_take_vectors_of_one_element():
     model = parse("""g () => (int64[?] y) <int64[1] one = {1}, int64[1] count = {4000}> {
         limit = Abs(count)  y = Range(one, limit, one)
