@@ -43,6 +43,7 @@ regraft_component(
     graph/graph_links.cpp
     graph/graph_sort.cpp
     graph/lineage.cpp
+    graph/op_meaning.cpp
     graph/op_table.cpp
     graph/ports.cpp
     graph/remover.cpp

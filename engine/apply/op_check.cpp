@@ -6,6 +6,7 @@
 
 #include "engine/graph/dialect.h"
 #include "engine/graph/graph_internals.h"
+#include "engine/graph/op_meaning.h"
 #include "engine/graph/ports.h"
 
 namespace regraft {
@@ -76,6 +77,7 @@ void check_element_types(const Graph& graph, const OpInfo& op, const NodeSpec& s
 }  // namespace
 
 void check_op_exists(const Graph& graph, Symbol op) {
+  if (is_meaning_in_doubt(graph, op)) throw Skip(describe_doubt(graph, op));
   const GraphInternals internals(graph);
   if (graph.op_info(op) == nullptr && !internals.ops().versions(op).empty() &&
       !internals.dialect().is_beyond_table(op)) {

@@ -5,7 +5,7 @@
 
 namespace regraft {
 
-/// Throws `Skip` if the op exists only in other operator sets.
+/// Throws `Skip` if the op exists only in other operator sets, or its meaning is in doubt.
 void check_op_exists(const Graph& graph, Symbol op);
 
 /// Throws `Skip` if this model cannot hold the node, and `Error` if no version of the op could.

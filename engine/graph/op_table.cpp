@@ -52,6 +52,10 @@ const OpInfo* OpTable::find(Symbol op, int version) const {
   return &*std::prev(later);
 }
 
+bool OpTable::is_declared(Symbol op) const {
+  return !loader_ && (loaded_.contains(op) || (base_ && base_->is_declared(op)));
+}
+
 std::vector<std::string_view> OpTable::names() const {
   std::vector<std::string_view> all = base_ ? base_->names() : std::vector<std::string_view>();
   all.insert(all.end(), names_.begin(), names_.end());

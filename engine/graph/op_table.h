@@ -31,6 +31,8 @@ class OpTable {
   /// The version in force in an operator set, or null.
   const OpInfo* find(Symbol op, int version) const;
   std::vector<std::string_view> names() const;
+  /// Whether rules have declared the op, and not only the dialect.
+  bool is_declared(Symbol op) const;
 
  private:
   std::shared_ptr<const OpTable> base_;

@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <utility>
 
+#include "engine/graph/op_meaning.h"
 #include "engine/graph/op_table.h"
 #include "engine/match/constants.h"
 #include "engine/match/mismatch.h"
@@ -146,6 +147,10 @@ bool Matcher::match_op(const Pattern& pattern, const Datum& subject, const Place
   if (!node || (graph_.op(node) != pattern.name && !pattern.name.empty()) ||
       graph_.is_hidden(node)) {
     return miss(pattern, subject, place);
+  }
+  if (!pattern.name.empty() && is_meaning_in_doubt(graph_, pattern.name)) {
+    doubted_op_ = pattern.name;
+    return false;
   }
 
   const std::span<const Pattern> operands = operand_patterns(pattern);

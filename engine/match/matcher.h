@@ -1,6 +1,7 @@
 #pragma once
 
 #include <span>
+#include <utility>
 #include <vector>
 
 #include "engine/eval/evaluator.h"
@@ -26,6 +27,9 @@ class Matcher {
 
   /// Matches the pattern of a `match` clause.
   bool match_root(const Pattern& pattern, NodeId node, Next next);
+
+  /// An op that has failed to match, since the last call, only because its meaning is in doubt.
+  Symbol take_doubted_op() { return std::exchange(doubted_op_, {}); }
 
   /// Null turns recording off.
   void record_misses(MissRecorder* recorder) { recorder_ = recorder; }
@@ -79,6 +83,7 @@ class Matcher {
   std::vector<NodeId>& matched_;
   MissRecorder* recorder_ = nullptr;
   std::size_t depth_ = 0;
+  Symbol doubted_op_;
 };
 
 /// The parts of an op pattern that stand for operands.

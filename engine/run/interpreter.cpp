@@ -5,6 +5,7 @@
 #include <algorithm>
 
 #include "engine/graph/dialect.h"
+#include "engine/graph/op_meaning.h"
 #include "engine/match/join.h"
 #include "engine/match/mismatch.h"
 
@@ -43,9 +44,13 @@ bool Interpreter::attempt(const Rule& rule, NodeId root, Callback<bool()> accept
     return false;
   }
   try {
-    return at_place(rule.clauses[0].span, [&] {
+    const bool applied = at_place(rule.clauses[0].span, [&] {
       return matcher_.match_root(rule.clauses[0].pattern, root, [&] { return continue_from(1); });
     });
+    if (const Symbol op = matcher_.take_doubted_op(); !applied && !op.empty()) {
+      note_skip(Skip(describe_doubt(graph, op)));
+    }
+    return applied;
   } catch (const Error& error) {
     const bool is_skip =
         is_shipped && dialect.tolerates_malformed_nodes() && !application_.is_past_limit();
