@@ -24,6 +24,14 @@ bool is_repeatable(const Graph& graph, NodeId node) {
          std::ranges::none_of(graph.attributes(node), is_open);
 }
 
+/// Whether twins have their operands in opposite orders, and the op's table entry says that the
+/// order shows in this node's result.
+bool differs_by_order(const Graph& graph, NodeId node, NodeId twin) {
+  static const Symbol kOrderShows("order_shows");
+  return graph.operands(node).size() == 2 && graph.operand(node, 0) != graph.operand(twin, 0) &&
+         graph.fact(node, kOrderShows) == Datum(true);
+}
+
 /// Whether a key can be made for the node, without expanding a tensor past the limit.
 bool is_comparable(const Graph& graph, NodeId node) {
   if (graph.is_parameter(node)) return false;
@@ -61,7 +69,8 @@ class Merger {
       for (const RegionId nested : regions_held_by(node)) visit(nested);
       if (!is_comparable(graph_, node) || is_mutable(node)) continue;
       const NodeId original = find_or_add(node);
-      if (original && is_repeatable(graph_, node) && !is_needed_by_name(graph_, node)) {
+      if (original && is_repeatable(graph_, node) && !is_needed_by_name(graph_, node) &&
+          !differs_by_order(graph_, node, original)) {
         merge(node, original);
       }
     }

@@ -51,6 +51,15 @@ def parse(body, opset=17, inputs="float[2, 3] x", constants="", outputs="y", tai
         ("a = Add(x, minus_zero) y = Div(one, a)", 1),
         ("c = IsNaN(x) n = Not(c) a = Where(n, x, one) y = Reciprocal(a)", 4),
         ("a = Where(yes, x, one) y = Reciprocal(a)", 2),
+        ("m = Neg(x) a = Max(x, m) b = Max(m, x) c = Exp(a) r = Reciprocal(b) y = Add(c, r)", 6),
+        ("m = Neg(x) a = Min(x, m) b = Min(m, x) c = Exp(a) r = Reciprocal(b) y = Add(c, r)", 6),
+        ("m = Neg(x) a = Max(x, m) b = Max(m, x) y = Add(a, b)", 3),
+        ("a = Min(x, one) b = Min(x, one) c = Mul(a, b) y = Reciprocal(c)", 3),
+        (
+            """z = Mul(gain, zero) v = Abs(gain) m = Neg(one)
+            a = BatchNormalization(x, v, z, z, v) b = Mul(a, m) y = Reciprocal(b)""",
+            3,
+        ),
         ("y = Clip(edges)", 0),
         ("y = Clip(edges, nan, one)", 0),
         ("y = Clip(edges, one, zero)", 0),
@@ -290,18 +299,37 @@ def ops_after(model, folder, *rules):
     return [m for m in descendants(load(folder / "after.onnx")) if isinstance(m, onnx.NodeProto)]
 
 
-def test_ops_beyond_the_tables_stay(tmp_path):
+def test_a_reduction_of_nothing_keeps_its_shape(tmp_path):
+    model = parse(
+        "a = ReduceSum<keepdims = 0>(x, last) y = Unsqueeze(a, last)", 13, "float[0, 1] x"
+    )
+    judge(model, [{"x": {"shape": [0, 1]}}], tmp_path, STRICT)
+
+
+@pytest.mark.parametrize("rules", ["onnx/simplify", STRICT])
+def test_ops_beyond_the_tables_stay(rules, tmp_path):
     model = parse(
         """k = Constant<value_float = 1.0>() a = Neg(one) b = Neg(one) c = Identity(x)
         unused = Dropout(x) d = Mul(c, k) y = Sum(a, b, d)""",
         99,
     )
-    assert ops_after(model, tmp_path, "-r", "onnx/simplify") == list(model.graph.node)
+    assert ops_after(model, tmp_path, "-r", rules) == list(model.graph.node)
 
 
-def test_own_rules_apply_beyond_the_tables(tmp_path):
-    rule = "match Cast(Relu(x), to=f64) rewrite Cast(LeakyRelu(x, alpha=1), to=f64)"
-    *_, leaky, cast = ops_after(parse("a = Relu(x) y = Cast<to = 11>(a)", 99), tmp_path, "-e", rule)
+@pytest.mark.parametrize("missing", ["Cast", "Relu", "LeakyRelu"])
+def test_a_rule_declares_the_ops_that_it_names_beyond_the_tables(missing, tmp_path):
+    model, rules = parse("a = Relu(x) y = Cast<to = 11>(a)", 99), tmp_path / "own.graft"
+    declared = " ".join(f"op {op}" for op in ["Cast", "Relu", "LeakyRelu"] if op != missing)
+    rule = "rule r { match Cast(Relu(x), to=f64) rewrite Cast(LeakyRelu(x, alpha=1), to=f64) }"
+    rules.write_text(f"{declared} {rule}")
+    assert ops_after(model, tmp_path, "-r", rules) == list(model.graph.node)
+    traced = regraft(
+        "apply", "-r", rules, "--trace", tmp_path / "model.onnx", "-o", tmp_path / "o.onnx"
+    )
+    assert f"declare 'op {missing}'" in traced.stdout + traced.stderr
+
+    rules.write_text(f"op {missing} {declared} {rule}")
+    *_, leaky, cast = ops_after(model, tmp_path, "-r", rules)
     assert (leaky.attribute[0].f, cast.attribute[0].i) == (1.0, onnx.TensorProto.DOUBLE)
 
 
