@@ -35,7 +35,9 @@ void reshape(Site& site) {
     if (copies_zeros) shape[i] = with_zero_copied(site, input, i, shape[i]);
   }
   require(std::ranges::count(shape, Extent(-1)) <= 1);
-  require(std::ranges::count(shape, Extent(-1)) == 0 || std::ranges::count(shape, Extent(0)) == 0);
+  // A -1 beside a 0 keeps a body from loading. In the main graph, `can_be_empty` must see past it.
+  require(site.graph().region(site.node()) == site.graph().main_region() ||
+          std::ranges::count(shape, Extent(-1)) == 0 || std::ranges::count(shape, Extent(0)) == 0);
   if (!site.has_rank(0)) return site.set_shape(0, shape);
 
   // One dim follows from the number of elements: a -1, or any dim if the others cannot be 0.
