@@ -3,7 +3,9 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <iterator>
 #include <optional>
+#include <utility>
 
 #include "dsl/check/builtin_calls.h"
 #include "dsl/lower/expressions.h"
@@ -19,6 +21,23 @@ std::optional<Strategy::Kind> combinator(std::string_view name) {
   if (name == "once") return Strategy::Kind::Once;
   if (name == "fixpoint") return Strategy::Kind::Fixpoint;
   return std::nullopt;
+}
+
+/// A fixpoint of rules alone.
+bool is_family(const Strategy& strategy) {
+  return strategy.kind == Strategy::Kind::Fixpoint &&
+         std::ranges::all_of(strategy.steps, [](const Strategy& step) {
+           return step.kind == Strategy::Kind::Rule;
+         });
+}
+
+/// A fixpoint takes a family's rules for its own, since neighbouring rules share one sweep.
+void add_step(Strategy& strategy, Strategy step) {
+  if (strategy.kind == Strategy::Kind::Fixpoint && is_family(step)) {
+    std::ranges::move(step.steps, std::back_inserter(strategy.steps));
+  } else {
+    strategy.steps.push_back(std::move(step));
+  }
 }
 
 class StrategyLowerer {
@@ -69,7 +88,7 @@ class StrategyLowerer {
     }
     if (const auto kind = combinator(name.text); kind && called) {
       Strategy strategy{.kind = *kind, .span = term.span};
-      for (const Syntax& part : term.from(1)) strategy.steps.push_back(lower(context, part));
+      for (const Syntax& part : term.from(1)) add_step(strategy, lower(context, part));
       return strategy;
     }
     // With parentheses a builtin is meant, so that `pass cse = sequence(cse(), ...)` can be said.
