@@ -1,5 +1,6 @@
 // Functions that ask about nodes and edges.
 #include <algorithm>
+#include <string>
 #include <unordered_set>
 
 #include "builtin/core/core.h"
@@ -140,6 +141,13 @@ Datum is_output(const Graph& graph, const Datum& datum) {
 
 Datum has_side_effects(const Graph& graph, NodeId node) { return graph.has_side_effects(node); }
 
+Datum has_tag(const Graph& graph, NodeId node, const std::string& tag) {
+  static const Symbol kTags("tags");
+  const Datum tags = graph.fact(node, kTags);
+  if (tags.is_unknown()) return tags;
+  return !tags.is_none() && std::ranges::count(tags.as_list(), Datum(tag)) > 0;
+}
+
 Datum is_call(const Graph& graph, NodeId node) {
   const std::span<const Call> calls = graph.calls(node);
   return !calls.empty() && calls.front().region == graph.find_function(graph.op(node).str());
@@ -167,6 +175,8 @@ void register_nodes(Registry& registry) {
                     name);
   registry.function("value_name(v)", "A value's own name, as ONNX gives it.", value_name);
   registry.function("op(n)", "A node's op, as text.", op);
+  registry.function("has_tag(n, tag)", "Whether the op table lists a node's op under this tag.",
+                    has_tag);
   registry.function("attrs(n)", "A dict of the attributes that are present.", attributes);
   registry.function("device(n)", "The device of a node, or of an edge's consumer.", device);
   registry.function("inputs(n)", "A node's operands; an omitted one is None.", inputs);
