@@ -339,6 +339,14 @@ def test_a_rule_sees_any_flag_that_is_set_as_1(tmp_path):
     assert [node.op_type for node in nodes] == ["Transpose", "MatMul"]
 
 
+@pytest.mark.parametrize("start", ["first", "second"])
+def test_an_axis_may_be_longer_than_the_greatest_i32(start, tmp_path):
+    body = f"a = Slice(x, {start}, far) y = Slice(a, first, most)"
+    model = parse(body, inputs=f"uint8[{2**32}] x", constants=f", int64[1] most = {{{3 * 2**30}}}")
+    *_, last = ops_after(model, tmp_path, "-r", STRICT)
+    assert (last.op_type, last.input[2]) == ("Slice", "most")
+
+
 def test_a_malformed_node_is_left_alone(tmp_path):
     body = "a = Conv(x, w, short) b = Mul(a, big) y = Identity(b)"
     model = parse(body, constants=", float[2] short = {1, 2}")

@@ -1,5 +1,6 @@
 """onnx/simplify on exported models: equal results, few nodes, and nothing left for a second run."""
 
+import json
 import re
 
 import onnx
@@ -41,8 +42,11 @@ def test_exported_model(path, tmp_path):
     assert again.read_bytes() == after.read_bytes()
 
 
-def test_every_shipped_rule_takes_part():
+def test_every_shipped_rule_takes_part(tmp_path):
+    model, report = tmp_path / "model.onnxtxt", tmp_path / "report.json"
+    model.write_text("g (float[2] x) => (float[2] y) { y = Relu(x) }")
+    regraft("apply", "-r", "onnx/simplify", model, "-o", tmp_path / "out.onnx", "--report", report)
+    named = set(json.loads(report.read_text())["rules"])
     folder = ROOT / "rules" / "onnx"
-    named = set(re.findall(r"\w+", (folder / "simplify.graft").read_text()))
     for family in folder.glob("*.graft"):
         assert set(re.findall(r"^rule (\w+)", family.read_text(), re.MULTILINE)) <= named
