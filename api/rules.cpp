@@ -135,7 +135,7 @@ Rules Rules::load(const std::string& name_or_path, const Settings& settings) {
 }
 
 Rules Rules::parse(std::string text, const Settings& settings) {
-  return api::load_one({.kind = api::Kind::Dsl, .name = "<rules>", .text = std::move(text)},
+  return api::load_one({.kind = api::Kind::Text, .name = "<rules>", .text = std::move(text)},
                        settings);
 }
 

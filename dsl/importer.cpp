@@ -14,7 +14,9 @@
 
 #include "dsl/parse/comments.h"
 #include "dsl/parse/parser.h"
+#include "dsl/yaml/document.h"
 #include "dsl/yaml/reader.h"
+#include "regraft/characters.h"
 #include "regraft/limits.h"
 
 namespace regraft::dsl {
@@ -37,7 +39,7 @@ struct Origin {
 
 /// Without a byte-order mark, and with plain line ends.
 std::string cleaned(std::string text) {
-  if (text.starts_with("\xEF\xBB\xBF")) text.erase(0, 3);
+  text.erase(0, text.size() - without_byte_order_mark(text).size());
   std::size_t kept = 0;
   for (std::size_t i = 0; i < text.size(); ++i) {
     if (text[i] == '\r' && text[i + 1] == '\n') continue;
@@ -118,7 +120,9 @@ class Importer {
       return block ? single_rule(source.name, std::move(*block)) : SyntaxFile();
     }
     if (source.kind != Source::Kind::Pattern) {
-      return parse_file(file, source.kind == Source::Kind::Yaml);
+      return parse_file(file, source.kind == Source::Kind::Text
+                                  ? starts_as_yaml(file)
+                                  : source.kind == Source::Kind::Yaml);
     }
     Syntax block{.kind = Kind::Block, .span = {.file = &file}};
     if (!add_clause(Kind::Match, file, block)) return {};

@@ -34,6 +34,7 @@ struct Source {
     Named,    ///< `name` is a path, or a shipped name such as "onnx/simplify".
     Dsl,      ///< `text` is a whole file.
     Yaml,     ///< `text` is a whole file.
+    Text,     ///< `text` is a whole file, in the DSL or in YAML.
     Clauses,  ///< `text` is the clauses of one rule, as for `-e`.
     Pattern,  ///< `text` is a pattern and `condition`, if any, its `where`, as for `find`.
   };

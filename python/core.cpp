@@ -125,8 +125,7 @@ void define(nb::module_& module) {
       .def("__exit__", &DefaultFloats::exit);
   nb::class_<Rules>(module, "Rules")
       .def_static("load", Rules::load, WithoutLock())
-      .def_static("parse", Rules::parse, WithoutLock())
-      .def_static("parse_yaml", Rules::parse_yaml, WithoutLock());
+      .def_static("parse", Rules::parse, WithoutLock());
   nb::class_<Model>(module, "Model")
       .def_static("read", read_model, WithoutLock())
       .def_static("from_bytes", parse_model)

@@ -19,6 +19,7 @@ regraft_tests(
   dsl/loader_test.cpp)
 regraft_tests(
   engine
+  engine/data/hash_index_test.cpp
   engine/data/tensor_test.cpp
   engine/graph/graph_test.cpp)
 regraft_tests(

@@ -2,9 +2,9 @@
 
 #include "builtin/cleanup/cleanup.h"
 #include "builtin/cleanup/node_key.h"
-#include "builtin/cleanup/node_table.h"
 #include "regraft/buffers.h"
 #include "regraft/hash.h"
+#include "regraft/hash_index.h"
 #include "regraft/limits.h"
 
 namespace regraft::builtin {
@@ -99,10 +99,11 @@ class Merger {
     std::size_t hash = 0;
     for (int depth = 0;; ++depth) {
       hash = mix(hash, key.hash(depth));
-      NodeId& earlier = seen_[hash];
+      std::uint32_t& entry = seen_.entry(hash, [](std::uint32_t /*node*/) { return true; });
+      const NodeId earlier(entry);
       // The node of a graph that is not around this one has had its turn, and gives up its place.
-      if (!earlier || !graph_.ancestor_in(graph_.region(earlier), node)) {
-        earlier = node;
+      if (entry == HashIndex::kAbsent || !graph_.ancestor_in(graph_.region(earlier), node)) {
+        entry = node.index();
         return {};
       }
       if (graph_.is_live(earlier) && NodeKey(graph_, earlier) == key) return earlier;
@@ -122,7 +123,7 @@ class Merger {
   Pass& pass_;
   const Graph& graph_;
   OverwrittenValues overwritten_;
-  NodeTable seen_;
+  HashIndex seen_;
 };
 
 }  // namespace

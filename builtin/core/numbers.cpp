@@ -1,7 +1,6 @@
 // Functions of one number. Most also take a tensor, element by element.
 #include <fmt/core.h>
 
-#include <charconv>
 #include <cmath>
 
 #include "builtin/core/arguments.h"
@@ -23,12 +22,8 @@ Number parse(const std::string& text, std::string_view wanted) {
   digits.remove_prefix(std::min(digits.find_first_not_of(kWhitespace), digits.size()));
   digits = digits.substr(0, digits.find_last_not_of(kWhitespace) + 1);
   if (digits.starts_with('+') && !digits.starts_with("+-")) digits.remove_prefix(1);
-  Number number{};
-  const auto [end, error] = std::from_chars(digits.begin(), digits.end(), number);
-  if (error != std::errc() || end != digits.end()) {
-    throw Error(fmt::format("cannot read {} as {}", repr(nullptr, text), wanted));
-  }
-  return number;
+  if (const std::optional<Number> number = parse_whole<Number>(digits)) return *number;
+  throw Error(fmt::format("cannot read {} as {}", repr(nullptr, text), wanted));
 }
 
 /// A tensor of one element, whatever its rank, stands for that element.

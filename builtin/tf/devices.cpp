@@ -4,10 +4,10 @@
 
 #include <algorithm>
 #include <cctype>
-#include <charconv>
 #include <optional>
 #include <string>
 
+#include "regraft/characters.h"
 #include "regraft/error.h"
 
 namespace regraft::builtin {
@@ -28,8 +28,9 @@ bool is_identifier(std::string_view text) {
 
 bool read_number(std::string_view text, unsigned& number) {
   if (text == "*") return true;
-  const auto [end, error] = std::from_chars(text.data(), text.data() + text.size(), number);
-  return error == std::errc() && end == text.data() + text.size();
+  const std::optional<unsigned> parsed = parse_whole<unsigned>(text);
+  number = parsed.value_or(number);
+  return parsed.has_value();
 }
 
 bool read_name(std::string_view text, std::string_view& name) {

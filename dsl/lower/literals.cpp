@@ -1,22 +1,11 @@
 #include "dsl/lower/literals.h"
 
-#include <charconv>
 #include <climits>
 #include <string>
 
+#include "regraft/characters.h"
+
 namespace regraft::dsl {
-namespace {
-
-template <class Number, class... Options>
-std::optional<Datum> parse_whole(std::string_view text, Options... options) {
-  Number number{};
-  const char* const end = text.data() + text.size();
-  const auto [stop, error] = std::from_chars(text.data(), end, number, options...);
-  if (error != std::errc() || stop != end) return std::nullopt;
-  return number;
-}
-
-}  // namespace
 
 std::optional<Datum> parse_number(std::string_view text) {
   std::string digits(text.substr(text.starts_with('+') ? 1 : 0));

@@ -8,6 +8,7 @@
 #include <iterator>
 #include <utility>
 
+#include "regraft/characters.h"
 #include "regraft/limits.h"
 
 namespace regraft::dsl {
@@ -17,8 +18,6 @@ namespace {
 constexpr std::size_t kMostHeight = 3 * limits::kNesting;
 
 using Utf8 = boost::locale::utf::utf_traits<char>;
-
-bool is_space(char c) { return c == ' ' || (c >= '\t' && c <= '\r'); }
 
 bool is_word_character(char c) {
   return (c >= 'a' && c <= 'z') || (c >= 'A' && c <= 'Z') || (c >= '0' && c <= '9') || c == '_';

@@ -9,6 +9,7 @@
 #include <sstream>
 #include <unordered_map>
 
+#include "regraft/characters.h"
 #include "regraft/limits.h"
 
 namespace regraft::dsl {
@@ -43,8 +44,7 @@ class Aligner {
     offsets.reserve(text.size() + 1);
     bool in_escape = false;
     for (const char byte : text) {
-      const bool continues = (static_cast<unsigned char>(byte) & 0xC0U) == 0x80U;
-      if (in_escape && continues) {
+      if (in_escape && !starts_character(byte)) {
         offsets.push_back(offsets.back());
       } else if (kSpaces.find(byte) != std::string_view::npos) {
         offsets.push_back(offset());
@@ -215,6 +215,14 @@ const YamlNode* parse_yaml(const SourceFile& file, std::deque<YamlNode>& nodes,
     return nullptr;
   }
   return handler.root() != nullptr ? handler.root() : &nodes.emplace_back();
+}
+
+bool starts_as_yaml(const SourceFile& file) {
+  std::deque<YamlNode> nodes;
+  Diagnostics ignored;
+  parse_yaml(file, nodes, ignored);
+  return nodes.size() > 1 && nodes[0].is(YamlNode::Kind::Map) &&
+         std::ranges::none_of(nodes[1].text, is_space);
 }
 
 }  // namespace regraft::dsl

@@ -31,4 +31,8 @@ struct YamlNode {
 const YamlNode* parse_yaml(const SourceFile& file, std::deque<YamlNode>& nodes,
                            Diagnostics& diagnostics);
 
+/// Whether YAML's parser finds a map whose first key is one word, whatever errors follow. No text
+/// in the DSL starts so.
+bool starts_as_yaml(const SourceFile& file);
+
 }  // namespace regraft::dsl

@@ -7,10 +7,10 @@
 #include <numeric>
 #include <vector>
 
+#include "regraft/characters.h"
+
 namespace regraft {
 namespace {
-
-bool starts_character(char byte) { return (static_cast<unsigned char>(byte) & 0xC0U) != 0x80U; }
 
 std::size_t characters(std::string_view text) {
   return std::ranges::count_if(text, starts_character);

@@ -3,7 +3,7 @@
 #include <fmt/core.h>
 
 #include <algorithm>
-#include <array>
+#include <vector>
 
 #include "engine/graph/graph_internals.h"
 #include "engine/graph/op_table.h"
@@ -20,13 +20,20 @@ namespace {
 
 using Kind = Datum::Kind;
 
+std::vector<Symbol> handed_down_attributes() {
+  std::vector<Symbol> names;
+  for (const CommonAttribute& common : kCommonAttributes) {
+    if (common.is_handed_down) names.emplace_back(common.name);
+  }
+  return names;
+}
+
 struct Symbols {
   Symbol constant{"Constant"};
   Symbol parameter{"Parameter"};
   Symbol literal{kLiteral};
   Symbol parameter_number{kParameterNumber};
-  std::array<Symbol, 3> provenance{Symbol("metadata"), Symbol("frontend_attributes"),
-                                   Symbol("statistics")};
+  std::vector<Symbol> handed_down = handed_down_attributes();
   // A fact of the op table.
   Symbol effects_if{"effects_if"};
 };
@@ -167,7 +174,7 @@ void HloDialect::complete(const Graph& graph, NodeId root, NodeSpec& spec) const
   if (!root) return;
 
   if (spec.op == symbols().parameter) throw Error("a rule cannot add a parameter");
-  for (const Symbol name : symbols().provenance) {
+  for (const Symbol name : symbols().handed_down) {
     const Datum* const value = find(graph.attributes(root), name);
     if (value != nullptr && find(spec.attributes, name) == nullptr) {
       spec.attributes.push_back({name, *value});
@@ -215,8 +222,8 @@ Buffers HloDialect::buffers() const {
 }
 
 bool HloDialect::is_bookkeeping(Symbol attribute) const {
-  const std::string_view name = attribute.str();
-  return name == "metadata" || name == "statistics" || name == "origin";
+  const CommonAttribute* const common = find_common(attribute.str());
+  return common != nullptr && common->is_bookkeeping;
 }
 
 void HloDialect::tidy(Graph& graph) {

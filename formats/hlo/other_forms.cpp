@@ -6,6 +6,7 @@
 
 #include "formats/hlo/syntax/scanner.h"
 #include "formats/protobuf/fields.h"
+#include "regraft/characters.h"
 #include "regraft/error.h"
 
 namespace regraft::hlo {
@@ -88,7 +89,7 @@ constexpr std::string_view kFromProto = "XLA dumps that with --xla_dump_hlo_as_t
 Form form_of(std::string_view bytes) {
   if (bytes.starts_with(kBytecodeMark)) return {"StableHLO or other MLIR bytecode", kFromMlir};
   if (is_module_proto(bytes, 2)) return {"a binary HloModuleProto or HloProto", kFromProto};
-  if (bytes.starts_with("\xEF\xBB\xBF")) bytes.remove_prefix(3);
+  bytes = without_byte_order_mark(bytes);
   try {
     if (is_mlir_text(Scanner(bytes))) return {"StableHLO or other MLIR text", kFromMlir};
     if (is_text_proto(Scanner(bytes))) return {"an HloModuleProto or HloProto as text", kFromProto};

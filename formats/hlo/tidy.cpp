@@ -11,7 +11,7 @@
 #include "engine/graph/lineage.h"
 #include "engine/graph/remover.h"
 #include "formats/hlo/dialect.h"
-#include "formats/hlo/syntax/scanner.h"
+#include "formats/hlo/syntax/attributes.h"
 
 namespace regraft::hlo {
 namespace {
@@ -19,17 +19,7 @@ namespace {
 /// `{{0}: (2, {}), ...}` after the operand at `position` has gone.
 std::string without_operand(const std::string& aliasing, std::int64_t position) {
   std::vector<std::string> entries;
-  Scanner scanner(aliasing);
-  scanner.expect('{');
-  while (!scanner.accept('}')) {
-    const std::string_view output = scanner.bracketed();
-    scanner.expect(':');
-    scanner.expect('(');
-    const std::int64_t operand = scanner.count("an operand's number");
-    scanner.expect(',');
-    const std::string_view index = scanner.bracketed();
-    scanner.expect(')');
-    scanner.accept(',');
+  for (const auto& [output, operand, index] : read_aliases(aliasing)) {
     if (operand == position) continue;
     entries.push_back(
         fmt::format("{}: ({}, {})", output, operand > position ? operand - 1 : operand, index));

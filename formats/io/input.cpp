@@ -11,6 +11,7 @@
 #include <utility>
 
 #include "formats/io/mapping.h"
+#include "regraft/characters.h"
 #include "regraft/error.h"
 
 namespace regraft {
@@ -125,11 +126,10 @@ Input::~Input() {
 }
 
 std::string_view Input::text() const {
-  constexpr std::string_view kUtf8Mark = "\xEF\xBB\xBF";
   if (bytes_.starts_with("\xFF\xFE") || bytes_.starts_with("\xFE\xFF")) {
     throw Error(fmt::format("{} is in UTF-16; save it as UTF-8", name_));
   }
-  return bytes_.substr(bytes_.starts_with(kUtf8Mark) ? kUtf8Mark.size() : 0);
+  return without_byte_order_mark(bytes_);
 }
 
 }  // namespace regraft

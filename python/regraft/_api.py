@@ -6,7 +6,6 @@ The native module is imported on first use, so that `verify` and the command do 
 from __future__ import annotations
 
 import os
-import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
@@ -55,8 +54,7 @@ def load(source: StrPath, /, **settings: bool | int | float | str) -> Rules:
     pairs = [(key, str(value)) for key, value in settings.items()]
     if not isinstance(source, str) or not is_text(source):
         return Rules(_core.Rules.load(os.fspath(source), pairs))
-    is_yaml = re.search(r"(?m)^\W*dialect\W?:", source)
-    return Rules((_core.Rules.parse_yaml if is_yaml else _core.Rules.parse)(source, pairs))
+    return Rules(_core.Rules.parse(source, pairs))
 
 
 def load_plugin(library: StrPath, /) -> None:

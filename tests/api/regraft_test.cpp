@@ -1,5 +1,6 @@
 #include "regraft/regraft.h"
 
+#include <gmock/gmock.h>
 #include <gtest/gtest.h>
 
 namespace regraft {
@@ -36,6 +37,20 @@ TEST(Api, RulesForAnyDialectServeEach) {
     model.apply(rules);
     EXPECT_EQ(model.find("Tanh(_)").size(), 1U);
   }
+}
+
+TEST(Api, TextIsInTheDslOrInYaml) {
+  for (const char* const text : {
+           "# dialect: no\ndialect hlo op Mine(x: f32) -> (y: f32) {}\n"
+           "rule r { match Abs(x) rewrite x }",
+           "dialect hlo op Mine(x: f32) -> (y: f32) {} rule r { match Abs(x) rewrite x }",
+           "# dialect hlo\nrules: [{name: r, match: Abs(x), rewrite: x}]\ndialect: hlo",
+           R"json({"dialect":"hlo","rules":[{"name":"r","match":"Abs(x)","rewrite":"x"}]})json",
+       }) {
+    EXPECT_EQ(hlo_model().apply(Rules::parse(text)).nodes_after, 1U) << text;
+  }
+  EXPECT_THAT([] { Rules::parse("dialect: hlo\nrules: [{name: r"); },
+              testing::ThrowsMessage<Error>(testing::HasSubstr("invalid YAML")));
 }
 
 // The fact is first asked for when the commit finds that the sine has lost its last use.

@@ -49,9 +49,9 @@ bool is_literal(const Datum& datum) {
 }
 
 /// These tell of one node's history, so a pattern that named them would match no other.
-bool is_bookkeeping(Symbol attribute) {
+bool is_history(const Graph& graph, Symbol attribute) {
   const std::string_view name = attribute.str();
-  return name == "metadata" || name == "statistics" || name == "_output_shapes" || name == "_class";
+  return graph.is_bookkeeping(attribute) || name == "_output_shapes" || name == "_class";
 }
 
 std::optional<Tensor> constant_of(const Graph& graph, NodeId node) {
@@ -153,7 +153,7 @@ std::vector<std::string> Listing::keywords(NodeId node) const {
         is_word(name.str()) ? std::string(name.str()) : repr(nullptr, name.str());
     if (style_ != Style::Pattern) {
       texts.push_back(fmt::format("{}={}", key, abridged(graph_, value)));
-    } else if (!is_bookkeeping(name)) {
+    } else if (!is_history(graph_, name)) {
       std::string literal = is_literal(value) ? repr(&graph_, value) : "_";
       if (literal.size() > kLongestDatum || printable(literal) != literal) literal = "_";
       texts.push_back(fmt::format("{}={}", key, literal));

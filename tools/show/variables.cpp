@@ -7,12 +7,13 @@
 #include <map>
 #include <unordered_map>
 
+#include "regraft/characters.h"
+
 namespace regraft::tools {
 namespace {
 
 bool is_lower(char c) { return c >= 'a' && c <= 'z'; }
 bool is_upper(char c) { return c >= 'A' && c <= 'Z'; }
-bool is_digit(char c) { return c >= '0' && c <= '9'; }
 bool is_alphanumeric(char c) { return is_lower(c) || is_upper(c) || is_digit(c); }
 
 bool is_variable(std::string_view text) {

@@ -43,7 +43,7 @@ class Rules {
  public:
   /// From a `.graft` or YAML file, or by a shipped name such as "onnx/simplify".
   static Rules load(const std::string& name_or_path, const Settings& settings = {});
-  /// From the text of a whole file, which states its dialect.
+  /// From the text of a whole file, in the DSL or in YAML, which states its dialect.
   static Rules parse(std::string text, const Settings& settings = {});
   static Rules parse_yaml(std::string text, const Settings& settings = {});
 

@@ -3,13 +3,33 @@
 #pragma once
 
 #include <algorithm>
+#include <charconv>
 #include <cstring>
+#include <optional>
 #include <string_view>
 #include <vector>
 
 namespace regraft {
 
 inline constexpr std::string_view kWhitespace = " \t\n\v\f\r";
+
+inline bool is_space(char c) { return c == ' ' || (c >= '\t' && c <= '\r'); }
+inline bool is_digit(char c) { return c >= '0' && c <= '9'; }
+
+inline std::string_view without_byte_order_mark(std::string_view text) {
+  constexpr std::string_view kMark = "\xEF\xBB\xBF";
+  return text.substr(text.starts_with(kMark) ? kMark.size() : 0);
+}
+
+/// The number that all of the text spells, as `std::from_chars` reads it with these options.
+template <class Number, class... Options>
+std::optional<Number> parse_whole(std::string_view text, Options... options) {
+  Number number{};
+  const char* const end = text.data() + text.size();
+  const auto [stop, error] = std::from_chars(text.data(), end, number, options...);
+  if (error != std::errc() || stop != end) return std::nullopt;
+  return number;
+}
 
 /// As `text.find(part, from)`, which can take quadratic time.
 inline std::size_t find_text(std::string_view text, std::string_view part, std::size_t from = 0) {

@@ -4,6 +4,7 @@
 #include <array>
 
 #include "formats/hlo/inference/site.h"
+#include "formats/hlo/syntax/attributes.h"
 #include "formats/hlo/syntax/shapes.h"
 
 namespace regraft::hlo {
@@ -56,7 +57,8 @@ Type outfeed(const Site& site) {
 Type call(const Site& site) { return site.call(site.attribute("to_apply"), site.types()); }
 
 /// The part of `type` at an index such as `{0, 1}`.
-Type read_part(const Site& site, Scanner& scanner, Type type) {
+Type part_at(const Site& site, std::string_view part, Type type) {
+  Scanner scanner(part);
   scanner.expect('{');
   while (!scanner.accept('}')) {
     const std::int64_t index = scanner.count("an index");
@@ -68,22 +70,13 @@ Type read_part(const Site& site, Scanner& scanner, Type type) {
   return type;
 }
 
-/// Reads `{{0}: (1, {})}`, in which a part of the result shares a buffer with one of an operand.
 void require_aliases(const Site& site, Type result) {
   const Datum* const aliases = site.find("output_to_operand_aliasing");
   if (aliases == nullptr || result.is_unknown()) return;
-  Scanner scanner(aliases->as_string());
-  scanner.expect('{');
-  while (!scanner.accept('}')) {
-    const Type output = read_part(site, scanner, result);
-    scanner.expect(':');
-    scanner.expect('(');
-    const std::int64_t operand = scanner.count("an operand's number");
+  for (const auto& [output_part, operand, operand_part] : read_aliases(aliases->as_string())) {
+    const Type output = part_at(site, output_part, result);
     site.require(is_below(operand, site.operand_count()), "has no operand {} to alias", operand);
-    scanner.expect(',');
-    const Type input = read_part(site, scanner, site.type(operand));
-    scanner.expect(')');
-    scanner.accept(',');
+    const Type input = part_at(site, operand_part, site.type(operand));
     site.require(!is_array(input) || !is_array(output) || are_compatible(input, output),
                  "cannot alias {} with {}", output, input);
   }

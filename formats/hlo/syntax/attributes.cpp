@@ -4,13 +4,13 @@
 
 #include <algorithm>
 #include <array>
-#include <charconv>
 #include <optional>
 
 #include "formats/hlo/syntax/instruction.h"
 #include "formats/hlo/syntax/literals.h"
 #include "formats/hlo/syntax/quoting.h"
 #include "formats/hlo/syntax/replica_groups.h"
+#include "regraft/characters.h"
 #include "regraft/error.h"
 
 namespace regraft::hlo {
@@ -95,11 +95,8 @@ MaybeDatum read_range(Scanner& scanner) {
 }
 
 MaybeDatum read_float(Scanner& scanner) {
-  const std::string_view token = scanner.chunk();
-  float number = 0;
-  const auto [stop, error] = std::from_chars(token.data(), token.data() + token.size(), number);
-  if (error != std::errc() || stop != scanner.position()) return std::nullopt;
-  return Datum::single(number);
+  const std::optional<float> number = parse_whole<float>(scanner.chunk());
+  return number ? MaybeDatum(Datum::single(*number)) : std::nullopt;
 }
 
 MaybeDatum read_structure(Scanner& scanner, Syntax syntax) {
@@ -177,6 +174,29 @@ void print_plain(std::string& out, const Datum& value) {
 Syntax syntax_of(std::string_view key) {
   const auto* const found = std::ranges::find(kKeys, key, &Key::name);
   return found == kKeys.end() ? Syntax::Plain : found->syntax;
+}
+
+const CommonAttribute* find_common(std::string_view key) {
+  const auto* const found = std::ranges::find(kCommonAttributes, key, &CommonAttribute::name);
+  return found == kCommonAttributes.end() ? nullptr : found;
+}
+
+std::vector<Alias> read_aliases(std::string_view text) {
+  std::vector<Alias> aliases;
+  Scanner scanner(text);
+  scanner.expect('{');
+  while (!scanner.accept('}')) {
+    Alias& alias = aliases.emplace_back();
+    alias.output_part = scanner.bracketed();
+    scanner.expect(':');
+    scanner.expect('(');
+    alias.operand = scanner.count("an operand's number");
+    scanner.expect(',');
+    alias.operand_part = scanner.bracketed();
+    scanner.expect(')');
+    scanner.accept(',');
+  }
+  return aliases;
 }
 
 Datum decode_value(Syntax syntax, std::string_view text) {

@@ -3,34 +3,26 @@
 #include <fmt/core.h>
 
 #include <algorithm>
-#include <charconv>
 #include <cmath>
 #include <iterator>
 #include <vector>
 
+#include "regraft/characters.h"
 #include "regraft/error.h"
 #include "regraft/limits.h"
 
 namespace regraft::hlo {
 namespace {
 
-template <class Number>
-std::optional<Number> parse(std::string_view token) {
-  Number number{};
-  const auto [stop, error] = std::from_chars(token.data(), token.data() + token.size(), number);
-  if (error != std::errc() || stop != token.data() + token.size()) return std::nullopt;
-  return number;
-}
-
 std::optional<std::int64_t> parse_integer(std::string_view token) {
   if (token == "true" || token == "false") return token == "true" ? 1 : 0;
-  if (const auto bits = parse<std::uint64_t>(token)) return static_cast<std::int64_t>(*bits);
-  return parse<std::int64_t>(token);
+  if (const auto bits = parse_whole<std::uint64_t>(token)) return static_cast<std::int64_t>(*bits);
+  return parse_whole<std::int64_t>(token);
 }
 
 std::optional<double> parse_float(std::string_view token) {
   // XLA reads "-0" as an integer, which has no sign.
-  return token == "-0" ? 0.0 : parse<double>(token);
+  return token == "-0" ? 0.0 : parse_whole<double>(token);
 }
 
 template <class Number>

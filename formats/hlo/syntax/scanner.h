@@ -4,10 +4,10 @@
 #include <optional>
 #include <string_view>
 
+#include "regraft/characters.h"
+
 namespace regraft::hlo {
 
-inline bool is_digit(char c) { return c >= '0' && c <= '9'; }
-inline bool is_space(char c) { return c == ' ' || (c >= '\t' && c <= '\r'); }
 inline bool is_quote(char c) { return c == '"' || c == '\''; }
 bool starts_name(char c);
 bool continues_name(char c);

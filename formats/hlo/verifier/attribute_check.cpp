@@ -13,6 +13,7 @@
 #include "engine/support/source.h"
 #include "formats/hlo/inference/geometry.h"
 #include "formats/hlo/inference/inference.h"
+#include "formats/hlo/syntax/attributes.h"
 #include "formats/hlo/syntax/opcodes.h"
 #include "formats/hlo/verifier/annotations.h"
 #include "regraft/error.h"
@@ -21,10 +22,6 @@ namespace regraft::hlo {
 namespace {
 
 using Kind = Datum::Kind;
-
-/// Any instruction may have these.
-constexpr std::array kCommon = std::to_array<std::string_view>(
-    {"metadata", "sharding", "frontend_attributes", "backend_config", "statistics", "origin"});
 
 struct Enumeration {
   std::string_view kind;
@@ -108,7 +105,8 @@ class Declarations {
   }
 
   std::vector<std::string_view> names() const {
-    std::vector<std::string_view> all(kCommon.begin(), kCommon.end());
+    std::vector<std::string_view> all;
+    for (const CommonAttribute& common : kCommonAttributes) all.push_back(common.name);
     for (const OpInfo* const op : ops_) {
       for (const AttributeInfo& attribute : op->attributes) all.push_back(attribute.name.str());
     }
@@ -135,8 +133,7 @@ class Declarations {
 void check_attribute(Symbol op, const Declarations& declarations, const Attribute& attribute) {
   const auto& [name, value] = attribute;
   const AttributeInfo* const declared = declarations.find(name);
-  const bool is_common = declared == nullptr && std::ranges::count(kCommon, name.str()) > 0;
-  if (declared == nullptr && !is_common) {
+  if (declared == nullptr && find_common(name.str()) == nullptr) {
     // What the file has and no op declares is from a later XLA.
     if (!has_shape_rule(op) || (value.spelling() && !declarations.is_of_any_op(name))) return;
     throw Error(fmt::format("{} has no attribute '{}'{}", op.str(), name.str(),

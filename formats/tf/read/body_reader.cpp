@@ -3,23 +3,20 @@
 #include <fmt/core.h>
 
 #include <algorithm>
-#include <charconv>
 
 #include "engine/support/source.h"
 #include "formats/tf/dialect.h"
 #include "formats/tf/proto/attributes.h"
 #include "formats/tf/signature.h"
+#include "regraft/characters.h"
 #include "regraft/limits.h"
 
 namespace regraft::tf {
 namespace {
 
 std::uint32_t parse_index(std::string_view text) {
-  std::int32_t index = 0;
-  const auto [end, error] = std::from_chars(text.data(), text.data() + text.size(), index);
-  if (error != std::errc() || end != text.data() + text.size() || index < 0) {
-    throw Error(fmt::format("'{}' is not an output's index", text));
-  }
+  const std::int32_t index = parse_whole<std::int32_t>(text).value_or(-1);
+  if (index < 0) throw Error(fmt::format("'{}' is not an output's index", text));
   return index;
 }
 
