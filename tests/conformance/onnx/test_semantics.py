@@ -299,6 +299,15 @@ def ops_after(model, folder, *rules):
     return [m for m in descendants(load(folder / "after.onnx")) if isinstance(m, onnx.NodeProto)]
 
 
+def test_negative_repeats_in_a_branch_that_never_runs_still_load(tmp_path):
+    """Opset 26 runs in the newest onnxruntime, which refuses them if they are constant."""
+    body = """y = If(c) <
+        then_branch = t () => (float[] r) { repeats = Neg(copy) r = Tile(x, repeats) },
+        else_branch = e () => (float[] q) { q = Neg(x) }>"""
+    feed = {**PLAIN, "c": {"values": False}}
+    judge(parse(body, 26, "float[2, 3] x, bool c"), [feed], tmp_path, STRICT)
+
+
 def test_a_reduction_of_nothing_keeps_its_shape(tmp_path):
     model = parse(
         "a = ReduceSum<keepdims = 0>(x, last) y = Unsqueeze(a, last)", 13, "float[0, 1] x"
