@@ -3,32 +3,14 @@
 NumPy and the runtimes are optional, so nothing here imports them before it is called.
 """
 
-import importlib
+import math
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
-from pathlib import Path
 from typing import Any
 
 from regraft._errors import Error
-from regraft._graphs import Graph, unpack
-
-_FORMAT_BY_SUFFIX = {
-    ".hlo": "hlo",
-    ".txt": "hlo",
-    ".onnx": "onnx",
-    ".pb": "pb",
-    ".pbtxt": "pbtxt",
-    ".meta": "meta",
-}
-# Each is both a module of this package and the extra that installs what it imports.
-_RUNTIME_BY_FORMAT = {
-    "hlo": "jax",
-    "onnx": "onnx",
-    "pb": "tensorflow",
-    "pbtxt": "tensorflow",
-    "meta": "tensorflow",
-    "savedmodel": "tensorflow",
-}
+from regraft._graphs import Graph
+from regraft._verify.runtimes import RUNTIME_BY_FORMAT, locate, missing_runtime
 
 
 @dataclass(frozen=True)
@@ -70,43 +52,29 @@ def verify(
     dims: Mapping[str, int] | None = None,
     seed: int = 0,
     tolerance: float | None = None,
+    timeout: float | None = None,
 ) -> Verification:
     """Runs both graphs on the same seeded inputs and reports each output's largest difference.
 
     `inputs` gives values in place of random ones, `outputs` chooses what to compare, and `dims`
     sizes named dimensions. `tolerance` is relative; by default it follows the element type.
+    `timeout` is the seconds that one run of a graph may take.
     """
     if seed < 0:
         raise Error("the seed must not be negative")
-    old, new = _locate(before, format), _locate(after, format)
-    runtime = _RUNTIME_BY_FORMAT[old[1]]
-    if runtime != _RUNTIME_BY_FORMAT[new[1]]:
+    if timeout is not None and not 0 < timeout < 1e9:
+        raise Error("the timeout must be a positive number of seconds")
+    if tolerance is not None and not 0 <= tolerance <= math.inf:
+        raise Error("the tolerance must not be negative")
+    for name, size in (dims or {}).items():
+        if not hasattr(size, "__index__") or size < 0:
+            raise Error(f"the size of '{name}' must be a whole number, not {size!r}")
+    old, new = locate(before, format), locate(after, format)
+    if RUNTIME_BY_FORMAT[old[1]] != RUNTIME_BY_FORMAT[new[1]]:
         raise Error(f"cannot compare a graph in format {old[1]} with one in format {new[1]}")
     try:
-        backend = importlib.import_module(f"{__name__}.{runtime}")
+        from regraft._verify.judge import Options, judge
     except ImportError as error:
-        raise Error(
-            f"verifying {old[1]} graphs needs its runtime ({error}); "
-            f"install it with: pip install 'regraft[{runtime}]'"
-        ) from error
-
-    from regraft._verify.trials import Trials
-
-    trials = Trials(inputs or {}, dims or {}, seed, tolerance)
-    return Verification(trials.compare(backend.Program, old, new, outputs))
-
-
-def _locate(graph: Graph, format: str | None) -> tuple[Path | bytes, str]:
-    source, format = unpack(graph, format)
-    if isinstance(source, Path):
-        if not source.exists():
-            raise Error(f"cannot read {source}: No such file or directory")
-        if source.stem == "saved_model" and source.suffix in (".pb", ".pbtxt"):
-            source = source.parent
-        suffix = source.suffix.lower()
-        format = format or ("savedmodel" if source.is_dir() else _FORMAT_BY_SUFFIX.get(suffix))
-    if format not in _RUNTIME_BY_FORMAT:
-        known = ", ".join(_RUNTIME_BY_FORMAT)
-        problem = f"unknown format '{format}'" if format else f"cannot tell the format of {graph!s}"
-        raise Error(f"{problem}; the formats are {known}")
-    return source, format
+        raise Error(missing_runtime(old[1], error)) from error
+    options = Options(inputs or {}, outputs or [], dims or {}, seed, tolerance, timeout)
+    return Verification(judge(old, new, options))

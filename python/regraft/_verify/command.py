@@ -31,6 +31,7 @@ def main(arguments: Sequence[str]) -> int:
     add("--dim", type=assignment, metavar="NAME=SIZE", help="a named dimension's size", **repeated)
     add("--seed", type=int, default=0, help="the seed of the inputs")
     add("--tolerance", type=float, help="relative; by default it follows the element type")
+    add("--timeout", type=float, metavar="SECONDS", help="how long one run of a graph may take")
     options = parser.parse_args(arguments)
     try:
         verification = verify(
@@ -42,6 +43,7 @@ def main(arguments: Sequence[str]) -> int:
             dims=dict(options.dim),
             seed=options.seed,
             tolerance=options.tolerance,
+            timeout=options.timeout,
         )
     except Error as error:
         print(f"error: {error}", file=sys.stderr)

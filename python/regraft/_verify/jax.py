@@ -16,10 +16,11 @@ from jaxlib.cpu import _lapack
 
 from regraft._errors import Error
 from regraft._verify.hlo_module import ELIDED, Module
-from regraft._verify.sampler import Sampler
+from regraft._verify.program import Input, Signature, Unreadable, Values
 
 _MAX_DEVICES = 256
 _BEFORE_SCHEDULING = 0
+_SHORT_LITERAL = 80
 
 
 class Program:
@@ -32,13 +33,16 @@ class Program:
     """
 
     def __init__(self, source: Path | bytes, format: str = "hlo") -> None:
-        data = source.read_bytes() if isinstance(source, Path) else source
-        module = Module.parse(data.decode("utf-8-sig"))
+        try:
+            data = source.read_bytes() if isinstance(source, Path) else source
+            module = Module.parse(data.decode("utf-8-sig"))
+        except (OSError, RuntimeError, ValueError) as error:
+            raise Unreadable(str(error)) from error
         if ELIDED in module.text:
-            raise Error("it has `{...}` constants, whose values the dump left out")
+            raise Unreadable("it has `{...}` constants, whose values the dump left out")
         grid = device_grid(module)
         if math.prod(grid) > _MAX_DEVICES:
-            raise Error(f"it needs more than {_MAX_DEVICES} devices")
+            raise Unreadable(f"it needs more than {_MAX_DEVICES} devices")
         # A client of our own, since JAX's fixes its number of devices when it starts.
         client = xla_client.make_cpu_client(num_devices=math.prod(grid))
         self._devices = tuple(client.devices())
@@ -52,6 +56,8 @@ class Program:
         options.device_assignment = _jax.DeviceAssignment.create(
             np.arange(len(self._devices)).reshape(grid)
         )
+        # Or XLA would drop a round trip through a narrower float.
+        options.env_option_overrides = [("xla_allow_excess_precision", False)]
         build = options.executable_build_options
         build.use_spmd_partitioning = grid[1] > 1
         build.use_shardy_partitioner = shardy
@@ -65,8 +71,18 @@ class Program:
         proto = _serialise(module.text if optimised else _for_importer(module))
         signature = _hlo.XlaComputation(proto).program_shape()
         shapes = [leaf for shape in signature.parameter_shapes() for leaf in _leaves(shape)]
-        self._parameters = {f"parameter{i}": shape for i, shape in enumerate(shapes)}
-        self.outputs = [f"result{i}" for i in range(len(_leaves(signature.result_shape())))]
+        count = len(self._devices)
+        leading = () if self._unpartitioned or count == 1 else (count,)
+        self._parameters = [_as_input(f"parameter{i}", s, leading) for i, s in enumerate(shapes)]
+        results = _leaves(signature.result_shape())
+        self.outputs = [f"result{i}" for i in range(len(results))]
+        self._tokens = {f"result{i}" for i, shape in enumerate(results) if shape.is_token()}
+        self.signature = Signature(
+            self._parameters,
+            self.outputs,
+            _constants(module),
+            nesting=_nesting(signature.result_shape()),
+        )
 
         _lapack.initialize()
         # jaxlib compiles only MLIR, and an optimised module depends on layouts that the importer
@@ -82,27 +98,30 @@ class Program:
         finally:
             _xla.clear_xla_transform(__name__, _BEFORE_SCHEDULING)
 
-    def sample(self, sampler: Sampler) -> dict[str, Any]:
-        count = len(self._devices)
-        leading = [] if self._unpartitioned or count == 1 else [count]
-        return {
-            name: sampler.array(name, [*leading, *shape.dimensions()], shape.numpy_dtype())
-            for name, shape in self._parameters.items()
-        }
-
-    def run(self, inputs: dict[str, Any], outputs: Sequence[str]) -> dict[str, Any]:
-        if inputs.keys() != self._parameters.keys():
-            raise Error(f"it takes {', '.join(self._parameters)}, not {', '.join(inputs)}")
-        with jax.enable_x64():
-            arguments = [self._place(i, inputs[name]) for i, name in enumerate(self._parameters)]
-            results = self._executable.execute_sharded(arguments)
-            values = {
-                name: np.array(shards if len(shards) > 1 else shards[0])
-                for name, shards in zip(
-                    self.outputs, results.disassemble_into_single_device_arrays(), strict=True
+    def run(self, inputs: Values, outputs: Sequence[str]) -> Values:
+        names = [one.name for one in self._parameters]
+        if inputs.keys() != set(names):
+            raise Error(f"it takes {', '.join(names) or 'nothing'}, not {', '.join(inputs)}")
+        for one in self._parameters:
+            # XLA checks no more than the number of bytes.
+            value = inputs[one.name]
+            if (value.dtype, value.shape) != (one.dtype, one.shape):
+                raise Error(
+                    f"{one.name} is {one.dtype}{list(one.shape or ())},"
+                    f" not {value.dtype}{list(value.shape)}"
                 )
-            }
-        return {name: values[name] for name in outputs if name in values}
+        with jax.enable_x64():
+            arguments = [self._place(i, inputs[name]) for i, name in enumerate(names)]
+            results = self._executable.execute_sharded(arguments)
+            arrays = results.disassemble_into_single_device_arrays()
+            by_name = dict(zip(self.outputs, arrays, strict=True))
+            return {name: self._fetch(name, by_name[name]) for name in outputs if name in by_name}
+
+    def _fetch(self, name: str, shards: list[Any]) -> Any:
+        if name in self._tokens:
+            jax.block_until_ready(shards)
+            return None
+        return np.array(shards if len(shards) > 1 else shards[0])
 
     def _place(self, index: int, value: Any) -> Any:
         if self._unpartitioned:
@@ -112,6 +131,26 @@ class Program:
         each = [jax.device_put(*pair) for pair in zip(parts, self._devices, strict=True)]
         anywhere = _jax.GSPMDSharding(self._devices, _hlo.HloSharding.replicate())
         return jax.make_array_from_single_device_arrays(each[0].shape, anywhere, each)
+
+
+def _as_input(name: str, shape: _hlo.Shape, leading: tuple[int, ...]) -> Input:
+    if shape.is_token():  # JAX passes one as an empty array.
+        return Input(name, np.dtype(bool), (*leading, 0))
+    return Input(name, shape.numpy_dtype(), (*leading, *shape.dimensions()))
+
+
+def _constants(module: Module) -> frozenset[float]:
+    literals = (one.literal for one in module.instructions() if one.opcode == "constant")
+    return frozenset(
+        int(number) if number.lstrip("-").isdigit() else float(number)
+        for literal in literals
+        if len(literal) <= _SHORT_LITERAL
+        for number in re.findall(r"-?\d+(?:\.\d+)?(?:e[-+]?\d+)?", literal)
+    )
+
+
+def _nesting(shape: _hlo.Shape) -> str:
+    return f"({', '.join(map(_nesting, shape.tuple_shapes()))})" if shape.is_tuple() else "array"
 
 
 def device_grid(module: Module) -> tuple[int, int]:
@@ -159,6 +198,9 @@ def _stand_in(signature: _hlo.ProgramShape) -> str:
     inputs, outputs = signature.parameter_shapes(), _leaves(signature.result_shape())
     lines = [f"p{i} = {shape} parameter({i})" for i, shape in enumerate(inputs)]
     for i, shape in enumerate(outputs):
+        if shape.is_token():
+            lines.append(f"r{i} = token[] after-all()")
+            continue
         lines.append(f"zero{i} = {str(shape).partition('[')[0]}[] convert(pred[] constant(false))")
         lines.append(f"r{i} = {shape} broadcast(zero{i}), dimensions={{}}")
     if signature.result_shape().is_tuple():

@@ -1,8 +1,9 @@
-"""GraphDefs and SavedModels in TensorFlow."""
+"""GraphDefs in TensorFlow."""
 
 import os
 import re
 from collections.abc import Sequence
+from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
@@ -11,104 +12,149 @@ os.environ.setdefault("TF_CPP_MIN_LOG_LEVEL", "3")
 import numpy as np
 import tensorflow as tf
 from google.protobuf import text_format
+from google.protobuf.message import DecodeError
 
 from regraft._errors import Error
-from regraft._verify.sampler import Sampler
+from regraft._verify.program import Input, Signature, Unreadable, Values
 
 _SENDS = ("_Send", "_HostSend")
 _RECEIVES = ("_Recv", "_HostRecv")
 _VARIABLES = ("Variable", "VariableV2", "VarHandleOp")
-_TIMEOUT_SECONDS = 60.0
+_FEW = 4
 
 
 class Program:
     """A graph on virtual CPUs, one for each device that it names, with Grappler off.
 
-    A SavedModel is run through its signatures. In any other graph the inputs are the placeholders
-    and the outputs are the tensors that nothing consumes.
+    The inputs are the placeholders, and the outputs are the tensors that nothing consumes.
     """
 
     def __init__(self, source: Path | bytes, format: str = "pb") -> None:
-        self._graph = tf.Graph()
-        self._saved_model: Any = None
-        self._devices = 1
-        self._tensors: dict[str, Any] = {}
-        if format == "savedmodel":
-            self._load_saved_model(source)
-        else:
-            self._load_graph(_parse(source, format))
-        self.outputs = list(self._tensors)
-
-    def _load_saved_model(self, folder: Path | bytes) -> None:
-        from tensorflow.python.saved_model.loader_impl import SavedModelLoader
-
-        self._saved_model = SavedModelLoader(str(folder))
-        meta_graph = self._saved_model.saved_model.meta_graphs[0]
-        self._tags = list(meta_graph.meta_info_def.tags)
-        self._saver, _ = self._saved_model.load_graph(self._graph, self._tags, clear_devices=True)
-        self._placeholders = []
-        for key, signature in sorted(meta_graph.signature_def.items()):
-            if key.startswith("__saved_model_"):
-                continue
-            tensor = self._graph.get_tensor_by_name
-            self._placeholders += [
-                tensor(info.name) for _, info in sorted(signature.inputs.items())
-            ]
-            for name, info in sorted(signature.outputs.items()):
-                self._tensors[f"{key}/{name}"] = tensor(info.name)
-
-    def _load_graph(self, proto: Any) -> None:
+        try:
+            proto = _parse(source, format)
+        except (OSError, ValueError, DecodeError, text_format.ParseError) as error:
+            raise Unreadable(str(error)) from error
         local, self._devices = localize(proto)
+        self._graph = tf.Graph()
         with self._graph.as_default():
             tf.graph_util.import_graph_def(local, name="")
         ops = self._graph.get_operations()
-        self._placeholders = [op.outputs[0] for op in ops if op.type == "Placeholder"]
-        in_loops = _inside_loops(ops)
-        awaited = {source for op in ops for source in op.control_inputs}
-        for op in ops:
-            is_used = op in awaited or any(tensor.consumers() for tensor in op.outputs)
-            if is_used or op in in_loops or op.type.endswith("Switch") or not op.outputs:
-                continue
-            if op.outputs[0].dtype not in (tf.resource, tf.variant):
-                self._tensors[op.name] = op.outputs[0]
+        # TensorFlow 1 names a variable's initializer after it.
+        initializers = {f"{op.name}/Assign" for op in ops if op.type in _VARIABLES}
+        self._initializers = [op for op in ops if op.name in initializers]
+        # No edge leads from a send to its receive, so pruning would drop it.
+        self._sends = [op for op in ops if op.type in _SENDS]
+        self._is_stateful = any(op.op_def.is_stateful for op in ops)
+        self._session: Any = None
 
-    def sample(self, sampler: Sampler) -> dict[str, Any]:
-        inputs = {}
-        for tensor in self._placeholders:
-            name = tensor.op.name
-            dims = tensor.shape.as_list() if tensor.shape.rank is not None else []
-            shape = [
-                sampler.size(f"axis{axis}", axis) if size is None else size
-                for axis, size in enumerate(dims)
-            ]
-            inputs[name] = sampler.array(name, shape, np.dtype(tensor.dtype.as_numpy_dtype))
-        return inputs
+        placeholders = [op for op in ops if op.type == "Placeholder"]
+        results, by_products = _unconsumed(ops)
+        self.outputs = [_output_name(tensor) for tensor in results + by_products]
+        fed = _downstream(placeholders)
+        self.signature = Signature(
+            [as_input(op.name, op.outputs[0], op.outputs[0].name) for op in placeholders],
+            self.outputs,
+            *numbers_in(proto),
+            inner=frozenset(_output_name(tensor) for op in ops for tensor in op.outputs),
+            by_products=frozenset(map(_output_name, by_products)),
+            leftovers=frozenset(_output_name(t) for t in results if t.op not in fed),
+        )
 
-    def run(self, inputs: dict[str, Any], outputs: Sequence[str]) -> dict[str, Any]:
-        found = {name: self._find(name) for name in outputs}
+    def run(self, inputs: Values, outputs: Sequence[str]) -> Values:
+        found = {name: find_tensor(self._graph, name) for name in outputs}
         fetches = {name: tensor for name, tensor in found.items() if tensor is not None}
-        feeds = {_tensor_name(name): value for name, value in inputs.items()}
-        ops = self._graph.get_operations()
-        # A session for each run, so that each starts from the same state.
-        with self._graph.as_default(), open_session(self._devices, _TIMEOUT_SECONDS) as session:
-            if self._saved_model:
-                self._saved_model.restore_variables(session, self._saver)
-                self._saved_model.run_init_ops(session, self._tags)
-            else:
-                # TensorFlow 1 names a variable's initializer after it.
-                initializers = {f"{op.name}/Assign" for op in ops if op.type in _VARIABLES}
-                session.run([op for op in ops if op.name in initializers], feeds)
-            # No edge leads from a send to its receive, so pruning would drop it.
-            sends = [op for op in ops if op.type in _SENDS]
-            return dict(session.run([fetches, sends], feeds)[0])
-
-    def _find(self, name: str) -> Any:
+        feeds = {tensor_name(name): value for name, value in inputs.items()}
+        for name, value in feeds.items():
+            # A session would convert it.
+            tensor, dtype = self._graph.get_tensor_by_name(name), np.asarray(value).dtype
+            if tensor.op.type == "Placeholder" and tf.as_dtype(dtype) != tensor.dtype:
+                raise TypeError(f"input '{name}' is {tensor.dtype.name}, not {dtype}")
+        with self._graph.as_default():
+            session = self._session = self._session or open_session(self._devices, timeout=0)
         try:
-            if name in self._tensors:
-                return self._tensors[name]
-            return self._graph.get_tensor_by_name(_tensor_name(name))
-        except KeyError:
-            return None
+            if self._initializers:
+                session.run(self._initializers, feeds)
+            return dict(session.run([fetches, self._sends], feeds)[0])
+        finally:
+            if self._is_stateful:  # Each run starts from the same state.
+                self._session = None
+                session.close()
+
+
+def as_input(name: str, tensor: Any, alias: str) -> Input:
+    shape = None if tensor.shape.rank is None else tuple(tensor.shape.as_list())
+    return Input(name, np.dtype(tensor.dtype.as_numpy_dtype), shape, alias=alias)
+
+
+def find_tensor(graph: Any, name: str) -> Any:
+    try:
+        return graph.get_tensor_by_name(tensor_name(name))
+    except (KeyError, ValueError):
+        return None
+
+
+def numbers_in(proto: Any) -> tuple[frozenset[float], frozenset[int]]:
+    """A GraphDef's small constants, and the dims of all its constants and variables."""
+    constants: set[float] = set()
+    sizes: set[int] = set()
+    for nodes in (proto.node, *(function.node_def for function in proto.library.function)):
+        for node in nodes:
+            if node.op in _VARIABLES and "shape" in node.attr:
+                sizes.update(dim.size for dim in node.attr["shape"].shape.dim)
+            elif node.op == "Const" and "value" in node.attr:
+                tensor = node.attr["value"].tensor
+                dims = [dim.size for dim in tensor.tensor_shape.dim]
+                sizes.update(dims)
+                if np.prod(dims) <= _FEW:
+                    # The runtime has the better words for a broken tensor.
+                    with suppress(TypeError, ValueError):
+                        elements = tf.make_ndarray(tensor).ravel().tolist()
+                        constants.update(x for x in elements if isinstance(x, int | float))
+    return frozenset(constants), frozenset(sizes)
+
+
+def _unconsumed(ops: list[Any]) -> tuple[list[Any], list[Any]]:
+    """The outputs of ops that nothing uses, and the unused ones of the other ops."""
+    in_loops = _inside_loops(ops)
+    awaited = {source for op in ops for source in op.control_inputs}
+    conditional = _downstream([op for op in ops if op.type.endswith("Switch")])
+    results: list[Any] = []
+    by_products: list[Any] = []
+    for op in ops:
+        if op in in_loops or op.type.endswith("Switch"):
+            continue
+        is_used = any(tensor.consumers() for tensor in op.outputs)
+        # What is only awaited is there for its effect, and a used op may be in an untaken branch.
+        if (op in awaited and not is_used) or (is_used and op in conditional):
+            continue
+        (by_products if is_used else results).extend(
+            tensor
+            for tensor in _meaningful_outputs(op)
+            if not tensor.consumers() and tensor.dtype not in (tf.resource, tf.variant)
+        )
+    return results, by_products
+
+
+def _meaningful_outputs(op: Any) -> list[Any]:
+    """Without scratch space, whose contents are unspecified."""
+    if op.type in ("FusedBatchNorm", "FusedBatchNormV2", "FusedBatchNormV3"):
+        return list(op.outputs[: 3 if op.get_attr("is_training") else 1])
+    return list(op.outputs[:1] if op.type.endswith("Merge") else op.outputs)
+
+
+def _downstream(sources: list[Any]) -> set[Any]:
+    """The ops that compute from these."""
+    reached: set[Any] = set()
+    pending = list(sources)
+    while pending:
+        users = {user for tensor in pending.pop().outputs for user in tensor.consumers()} - reached
+        reached |= users
+        pending += users
+    return reached
+
+
+def _output_name(tensor: Any) -> str:
+    return str(tensor.name).removesuffix(":0")
 
 
 def importable(name: str) -> str:
@@ -145,7 +191,10 @@ def localize(proto: Any, one_device: bool = False) -> tuple[Any, int]:
 
 
 def open_session(devices: int, timeout: float) -> Any:
-    """A session on the default graph, with virtual CPUs and no graph optimisation."""
+    """A session on the default graph, with virtual CPUs and no graph optimisation.
+
+    A timeout of 0 is none.
+    """
     config = tf.compat.v1.ConfigProto(
         device_count={"CPU": devices, "GPU": 0},
         inter_op_parallelism_threads=4,
@@ -173,7 +222,7 @@ def _parse(source: Path | bytes, format: str) -> Any:
     return tf.compat.v1.GraphDef.FromString(data)
 
 
-def _tensor_name(name: str) -> str:
+def tensor_name(name: str) -> str:
     return importable(name if ":" in name else f"{name}:0")
 
 

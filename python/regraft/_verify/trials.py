@@ -1,112 +1,224 @@
-"""The part of verification that every runtime shares."""
+"""The search for inputs that the first graph accepts and that may tell it from another."""
 
-import math
-from collections.abc import Callable, Iterator, Mapping, Sequence
-from contextlib import contextmanager
-from dataclasses import dataclass
-from pathlib import Path
-from typing import Any, Protocol
+import hashlib
+import pickle
+import random
+import time
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass, replace
 
 import numpy as np
 
-from regraft._errors import Error
-from regraft._verify import Difference
-from regraft._verify.compare import compare, describe, is_inexact, leaves
-from regraft._verify.sampler import CAUTION_LEVELS, Sampler
+from regraft._verify.compare import STRICT, Leeway, count_elements, count_nans, describe
+from regraft._verify.feeds import Feeds, Trial
+from regraft._verify.program import Values
+from regraft._verify.remote import RemoteProgram
+from regraft._verify.values import Floats, Integers, is_integer
+from regraft._verify.worker import Failed, Stopped, TimedOut
 
-RUNS = 4
+_TAME = (Integers.POSITIVE, Integers.BITS, Integers.ONES, Integers.ZEROS, Integers.FLAT_SHAPE)
+_DOMAINS = (Floats.FRACTIONS, Floats.ABOVE_ONE, Floats.NEGATIVE, Floats.TINY, Floats.HUGE_POSITIVE)
+_MIXED_DOMAINS = 32
+_MOST_ALONE = 8
+_MOST_STOPS = 4
+_MOST_TURNS = 12
+_ENOUGH_ELEMENTS = 32
+_LONGEST_SHAPE = 8
 
-Values = dict[str, Any]
-Source = tuple[Path | bytes, str]
-
-
-class Program(Protocol):
-    """A graph loaded into its runtime."""
-
-    outputs: list[str]
-
-    def sample(self, sampler: Sampler) -> Values:
-        """A value for each input that needs one."""
-
-    def run(self, inputs: Values, outputs: Sequence[str]) -> Values:
-        """Those of `outputs` that the graph has."""
-
-
-@contextmanager
-def _blaming(action: str, source: Source, role: str) -> Iterator[None]:
-    try:
-        yield
-    except Exception as error:  # The runtimes' errors share no narrower base.
-        name = source[0] if isinstance(source[0], Path) else f"the {role} graph"
-        raise Error(f"cannot {action} {name}: {' '.join(str(error).split())[:800]}") from error
+# Equal graphs need not overflow alike, and an overflow anywhere in a tensor taints the rest.
+_FAR = Leeway(lambda want, _: not np.isfinite(want).all(), by_largest=True)
+_AT_EDGES = Leeway(lambda want, _: ~np.isfinite(want), jumps=False)
+_BOLD_FLOATS = {
+    Floats.FRACTIONS: STRICT,
+    Floats.LARGE: _FAR,
+    Floats.TIED: _AT_EDGES,
+    Floats.CONSTANTS: replace(_AT_EDGES, by_largest=True),
+    Floats.HUGE: _FAR,
+    Floats.TINY: replace(_AT_EDGES, jumps=True),
+    Floats.NANS: Leeway(lambda want, got: ~np.isfinite(want) & ~np.isfinite(got)),
+    # Whether infinities meet and give a NaN depends on the order of a sum.
+    Floats.INFINITIES: Leeway(lambda want, got: ~np.isfinite(want) | np.isnan(got)),
+}
+_BOLD_INTEGERS = {
+    Integers.SIGNED: STRICT,
+    Integers.NEAR_ZERO: replace(_AT_EDGES, jumps=True),
+    Integers.CONSTANTS: _FAR,
+    Integers.LARGE: _FAR,
+}
 
 
 @dataclass(frozen=True)
+class Run:
+    """Inputs that the first graph accepted, and what it gave."""
+
+    inputs: Values
+    results: Values
+    leeway: Leeway
+    remark: str
+    """What is special about the inputs."""
+
+
 class Trials:
-    inputs: Mapping[str, Any]
-    dims: Mapping[str, int]
-    seed: int
-    tolerance: float | None
+    def __init__(
+        self, program: RemoteProgram, feeds: Feeds, outputs: Sequence[str], seconds: float
+    ) -> None:
+        """Finds the first run, or raises the `Failed` of the likeliest inputs."""
+        self._program = program
+        self._feeds = feeds
+        self._outputs = outputs
+        self._seconds = seconds
+        self._seen: set[bytes] = set()
+        self._refused: set[tuple[str, Integers]] = set()
+        self._fatal: set[Floats] = set()
+        self._sizes_follow_values = False
+        self._base, self.first = self._find_accepted()
+        # A bold integer may be a trip count, which is not worth waiting for.
+        self._bold_seconds = min(seconds, max(2, 20 * program.took))
 
-    def compare(
-        self,
-        load: Callable[[Path | bytes, str], Program],
-        before: Source,
-        after: Source,
-        chosen: Sequence[str] | None,
-    ) -> list[Difference]:
-        with _blaming("load", before, "first"):
-            old = load(*before)
-        with _blaming("load", after, "second"):
-            new = load(*after)
-        outputs = list(chosen or old.outputs)
-        if not outputs:
-            raise Error("the first graph has no outputs to compare")
+    def runs(self, lacks_evidence: Callable[[], bool]) -> Iterator[Run]:
+        yield self.first
+        for layout in self._feeds.sizes.variations(self._base.layout, self._feeds.constants):
+            yield from self._vary_sizes(replace(self._base, layout=layout))
+        for turn in range(self._turns()):
+            trial = replace(self._base, turn=turn)
+            if turn != self._base.turn:
+                yield from self._attempt(trial)
+            yield from self._vary_integers(trial)
+            yield from self._vary_floats(trial)
+        for trial in self._domains():
+            if not lacks_evidence():
+                break
+            yield from self._attempt(trial)
 
-        found: list[list[Difference]] = []
-        for run in range(RUNS):
-            with _blaming("run", before, "first"):
-                inputs, want = self._accepted_run(old, run, outputs)
-                again = old.run(inputs, outputs)
-            with _blaming("run", after, "second"):
-                got = new.run(inputs, outputs)
-            found.append([self._judge(name, want[name], again[name], got) for name in outputs])
-        return [
-            max(runs, key=lambda one: (not one.ok, one.largest, bool(one.note)))
-            for runs in zip(*found, strict=True)
-        ]
-
-    def _accepted_run(self, old: Program, run: int, outputs: list[str]) -> tuple[Values, Values]:
-        """Inputs on which the graph runs and gives more than NaNs, and what it gives."""
-        problem: Exception
-        for caution in CAUTION_LEVELS:
-            inputs = old.sample(Sampler(self.seed, run, caution, self.dims))
-            for name, value in self.inputs.items():
-                like = inputs.get(name)
-                is_array = isinstance(like, np.ndarray)
-                inputs[name] = (
-                    np.asarray(value, getattr(like, "dtype", None)) if is_array else value
-                )
-            try:
-                values = old.run(inputs, outputs)
-            except Exception as error:
-                problem = error
+    def _find_accepted(self) -> tuple[Trial, Run]:
+        problems: list[Failed] = []
+        deadline = time.monotonic() + self._seconds
+        for trial in self._guesses():
+            inputs = self._feeds.draw(trial)
+            if not self._is_new(inputs):
                 continue
-            if missing := [name for name in outputs if name not in values]:
-                raise Error(f"it has no output '{missing[0]}'")
-            arrays = [array for array in leaves(list(values.values())) if array.size]
-            if not arrays or not all(is_inexact(a) and (a != a).all() for a in arrays):
-                return inputs, values
-            problem = Error("it gives only NaNs, so comparing would show nothing")
-        raise problem
+            try:
+                results = self._program.run(inputs, self._outputs, self._seconds)
+                return trial, Run(inputs, results, STRICT, "")
+            except Failed as problem:
+                problems.append(problem)
+            stops = sum(isinstance(problem, Stopped) for problem in problems)
+            if stops >= _MOST_STOPS or time.monotonic() > deadline:
+                break
+        raise problems[0] if problems else Failed("its dims have no sizes that fit their names")
 
-    def _judge(self, name: str, want: Any, again: Any, got: Values) -> Difference:
-        if name not in got:
-            return Difference(name, math.inf, False, "the second graph lacks it")
-        difference = compare(name, want, got[name], self.tolerance)
-        is_random = not difference.ok and not compare(name, want, again, self.tolerance).ok
-        if is_random and describe(want) == describe(got[name]):
-            return Difference(
-                name, difference.largest, True, "random, so only its type is compared"
-            )
-        return difference
+    def _guesses(self) -> Iterator[Trial]:
+        signature = self._program.signature
+        hints = {*signature.sizes, *(int(c) for c in signature.constants if 1 < c < 1024)}
+        hints |= {d for one in signature.inputs for d in one.shape or () if isinstance(d, int)}
+        for layout in self._feeds.sizes.guesses(hints, self._feeds.seed):
+            for turn, integers in enumerate(_TAME if self._feeds.discrete else _TAME[:1]):
+                yield Trial(layout, integers, turn=turn)
+        for layout in self._feeds.sizes.guesses(hints, self._feeds.seed):
+            # The graph may assert something of its floats.
+            yield from (Trial(layout, Integers.ONES, floats) for floats in _DOMAINS)
+            break
+
+    def _turns(self) -> int:
+        """Enough to take each branch, and to deal a small graph a fair number of values."""
+        inputs, results = self.first.inputs, self.first.results
+        flags = sum(
+            one.is_optional or (not is_integer(one.dtype) and count_elements(inputs[one.name]) == 1)
+            for one in self._feeds.drawn
+            if one.is_optional or one in self._feeds.discrete
+        )
+        largest = max(map(count_elements, [*inputs.values(), *results.values()]), default=0)
+        return max(1 << min(flags, 3), min(_MOST_TURNS, _ENOUGH_ELEMENTS // max(largest, 1)))
+
+    def _vary_sizes(self, trial: Trial) -> Iterator[Run]:
+        shapes = self._feeds.sizes.shapes(trial.layout) or {}
+        remark = ", ".join(f"{name}{shape}" for name, shape in list(shapes.items())[:_MOST_ALONE])
+        runs = self._attempt(trial, STRICT, remark)
+        if not runs and any(is_integer(one.dtype) for one in self._feeds.discrete):
+            # No other index fits a dim of 1.
+            runs = self._attempt(replace(trial, integers=Integers.ZEROS), STRICT, remark)
+        yield from runs
+
+    def _vary_floats(self, trial: Trial) -> Iterator[Run]:
+        if not self._feeds.floats:
+            return
+        kinds = dict(_BOLD_FLOATS)
+        if not self._feeds.constants:
+            del kinds[Floats.CONSTANTS]
+        if any(map(count_nans, self.first.results.values())):
+            kinds |= {Floats.ABOVE_ONE: STRICT, Floats.HUGE_POSITIVE: _FAR}
+        for kind, leeway in kinds.items():
+            yield from self._attempt(replace(trial, floats=kind), leeway, _remark("floats", kind))
+
+    def _vary_integers(self, trial: Trial) -> Iterator[Run]:
+        """All inputs at once, or else each alone: one may be an index, and another not."""
+        for kind, leeway in _BOLD_INTEGERS.items():
+            if kind is Integers.CONSTANTS and not self._feeds.constants:
+                continue
+            names = [
+                one.name
+                for one in self._feeds.discrete
+                if (one.name, kind) not in self._refused
+                and not (leeway is _FAR and self._may_be_shape(one.name))
+            ]
+            runs = self._embolden(trial, names, kind) if names else []
+            if not runs and len(names) > 1:
+                for name in names[:_MOST_ALONE]:
+                    runs += self._embolden(trial, [name], kind)
+            yield from runs
+
+    def _embolden(self, trial: Trial, names: list[str], kind: Integers) -> list[Run]:
+        inputs = self._feeds.draw(replace(trial, exceptions=dict.fromkeys(names, kind)))
+        if not self._is_new(inputs):
+            return []
+        try:
+            results = self._program.run(inputs, self._outputs, self._bold_seconds, frugal=True)
+        except Stopped as problem:  # Too costly to repeat.
+            if len(names) == 1:
+                self._refused.add((names[0], kind))
+                if isinstance(problem, TimedOut):
+                    self._refused.add((names[0], Integers.LARGE))
+            return []
+        except Failed:
+            return []
+        self._sizes_follow_values |= any(
+            describe(value) != describe(self.first.results[name]) for name, value in results.items()
+        )
+        return [Run(inputs, results, _BOLD_INTEGERS[kind], _remark("integers", kind))]
+
+    def _may_be_shape(self, name: str) -> bool:
+        value = self.first.inputs[name]
+        return self._sizes_follow_values and count_elements(value) <= _LONGEST_SHAPE
+
+    def _domains(self) -> Iterator[Trial]:
+        """For an output that has been nothing but NaN."""
+        yield from (replace(self._base, floats=floats) for floats in _DOMAINS)
+        chance = random.Random(self._feeds.seed)
+        for turn in range(_MIXED_DOMAINS):
+            kinds: dict[str, Floats | Integers] = {
+                one.name: chance.choice(_DOMAINS[:-1]) for one in self._feeds.floats
+            }
+            yield replace(self._base, exceptions=kinds, turn=turn)
+
+    def _attempt(self, trial: Trial, leeway: Leeway = STRICT, remark: str = "") -> list[Run]:
+        """The run, if the inputs are new and the graph accepts them."""
+        inputs = self._feeds.draw(trial)
+        if trial.floats in self._fatal or not self._is_new(inputs):
+            return []
+        try:
+            results = self._program.run(inputs, self._outputs, self._bold_seconds, frugal=True)
+        except Failed as problem:
+            if isinstance(problem, Stopped) and trial.floats is not self._base.floats:
+                self._fatal.add(trial.floats)
+            return []
+        return [Run(inputs, results, leeway, remark)]
+
+    def _is_new(self, inputs: Values) -> bool:
+        digest = hashlib.sha256(pickle.dumps(inputs)).digest()
+        is_new = digest not in self._seen
+        self._seen.add(digest)
+        return is_new
+
+
+def _remark(what: str, kind: Floats | Integers) -> str:
+    return f"{what}: {kind.name.lower().replace('_', ' ')}"

@@ -70,6 +70,10 @@ class Worker:
         self._child: _Child | None = None
         self._lock = threading.Lock()
 
+    @property
+    def is_running(self) -> bool:
+        return self._child is not None and self._child.process.poll() is None
+
     def call(self, function: str, *arguments: Any, seconds: float) -> Any:
         """The result of `function`, which is named as "package.module:name".
 
@@ -77,7 +81,7 @@ class Worker:
         `ImportError` in doing so is raised as it is. Any other problem is a `Failed`.
         """
         with self._lock:
-            if self._child and self._child.process.poll() is not None:
+            if not self.is_running:
                 self.close()
             child = self._child = self._child or _Child()
             try:
@@ -144,6 +148,7 @@ def _answer(
         signal.setitimer(signal.ITIMER_REAL, seconds)
         return None, getattr(module, name)(*arguments)
     except Exception as error:  # The runtimes' errors share no narrower base, and do not pickle.
-        return Failed(" ".join(str(error).split())[:_LONGEST_MESSAGE] or repr(error)), None
+        kind = type(error) if isinstance(error, Failed) else Failed
+        return kind(" ".join(str(error).split())[:_LONGEST_MESSAGE] or repr(error)), None
     finally:
         signal.setitimer(signal.ITIMER_REAL, 0)

@@ -1,15 +1,43 @@
 import os
 import subprocess
 import sys
+from pathlib import Path
 
 import pytest
 import regraft
 
+from tests.conformance.verify_pairs import assert_verdict, pairs
 from tests.support import ROOT
 
 
 def module(opcode, shape="f32[8]"):
     return f"ENTRY e {{ x = {shape} parameter(0) ROOT y = {shape} {opcode}(x) }}"
+
+
+@pairs(Path(__file__).with_name("verify"), ".hlo")
+def test_pair(files, case):
+    assert_verdict(regraft.verify(*files), case)
+
+
+@pytest.mark.parametrize(
+    "after",
+    [
+        "x = f32[8] parameter(0) y = bf16[8] convert(x) z = f32[8] convert(y)",
+        "x = f32[8] parameter(0) y = (f32[8]) tuple(x)",
+        "x = f32[2,4] parameter(0) y = f32[8] reshape(x)",
+        'x = f32[8] parameter(0) y = f32[8] custom-call(x), custom_call_target="unknown"',
+    ],
+)
+def test_what_is_no_copy(after):
+    assert not regraft.verify(module("copy"), f"ENTRY e {{ {after} }}")
+
+
+@pytest.mark.parametrize("type_", ["s4", "u64", "pred", "f8e4m3fn", "bf16", "c64"])
+def test_each_kind_of_element(type_):
+    shape = f"{type_}[8]"
+    reverse = module("reverse", shape).replace("(x)", "(x), dimensions={0}")
+    assert regraft.verify(reverse, reverse)
+    assert not regraft.verify(reverse, module("copy", shape))
 
 
 def test_the_largest_difference_is_reported():
