@@ -57,7 +57,10 @@ def test_new_instructions_are_valid(expression, tmp_path):
     text = rewrite(f"match Copy(x) rewrite {expression}", tmp_path)
     assert "copy(" not in text
     assert all(part in text for part in ("// Before.", "// After.", 'op_name="here"'))
-    verification = verify(MODULE, text)
+    # A product with the identity matrix spreads a NaN along its row, so it gets finite numbers.
+    finite = [[(6 * row + column - 11) / 8 for column in range(6)] for row in range(4)]
+    inputs = {"parameter0": finite} if expression.startswith("Dot") else {}
+    verification = verify(MODULE, text, inputs=inputs)
     assert verification, str(verification)
 
 
