@@ -6,7 +6,8 @@ project(
   LANGUAGES CXX)
 
 option(REGRAFT_BUILD_TESTS "Build the tests and the examples" ${PROJECT_IS_TOP_LEVEL})
-option(REGRAFT_UNITY "Compile each folder as one unit, which is quickest from scratch" OFF)
+option(REGRAFT_UNITY "Compile each folder as one unit, which is quickest from scratch" ON)
+option(REGRAFT_CHECKING "Verify the graph after every application; obey REGRAFT_SHUFFLE" OFF)
 option(REGRAFT_BUILD_FUZZERS "Build the fuzzers, which needs the sanitize preset's flags" OFF)
 
 if(PROJECT_IS_TOP_LEVEL AND NOT CMAKE_BUILD_TYPE)

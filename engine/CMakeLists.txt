@@ -1,6 +1,10 @@
 regraft_component(
   engine
   SOURCES
+    analysis/buffers.cpp
+    analysis/invariants.cpp
+    analysis/lineage.cpp
+    analysis/variable_views.cpp
     apply/application.cpp
     apply/copying.cpp
     apply/drafting.cpp
@@ -18,7 +22,6 @@ regraft_component(
     commit/lasting_type.cpp
     commit/order_keeper.cpp
     commit/safety.cpp
-    commit/variable_views.cpp
     data/arithmetic.cpp
     data/comparison.cpp
     data/datum.cpp
@@ -35,14 +38,12 @@ regraft_component(
     eval/evaluator.cpp
     eval/facts.cpp
     eval/op_call.cpp
-    graph/buffers.cpp
     graph/dialect.cpp
     graph/graph.cpp
     graph/graph_editor.cpp
     graph/graph_internals.cpp
     graph/graph_links.cpp
     graph/graph_sort.cpp
-    graph/lineage.cpp
     graph/op_meaning.cpp
     graph/op_table.cpp
     graph/ports.cpp
@@ -58,6 +59,7 @@ regraft_component(
     program/binding.cpp
     program/registry.cpp
     program/session.cpp
+    run/checking.cpp
     run/clauses.cpp
     run/interpreter.cpp
     run/ledger.cpp
@@ -68,3 +70,6 @@ regraft_component(
     run/worklist.cpp
     support/source.cpp
     support/symbol.cpp)
+if(REGRAFT_CHECKING)
+  target_compile_definitions(regraft_engine PRIVATE REGRAFT_CHECKING)
+endif()

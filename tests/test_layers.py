@@ -22,7 +22,18 @@ MAY_INCLUDE = {
 }
 
 # Each may include those before it.
-ENGINE = ["support", "data", "graph", "program", "eval", "apply", "match", "commit", "run"]
+ENGINE = [
+    "support",
+    "data",
+    "graph",
+    "analysis",
+    "program",
+    "eval",
+    "apply",
+    "match",
+    "commit",
+    "run",
+]
 
 MOST_FILES_IN_A_FOLDER = 25
 

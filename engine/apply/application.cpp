@@ -6,6 +6,7 @@
 
 #include "engine/apply/op_check.h"
 #include "regraft/limits.h"
+#include "regraft/op_info.h"
 
 namespace regraft {
 
@@ -59,7 +60,9 @@ bool Application::is_replaceable(NodeId node) const {
   edits_.each<edit::Inline>([&](edit::Inline edit) {
     is_inlined |= std::ranges::count(graph().calls(node), edit.region, &Call::region) > 0;
   });
-  return is_inlined || graph().fact(node, kReplaceable) == Datum(true);
+  const OpInfo* const op = graph().op_info(graph().op(node));
+  return is_inlined || (op != nullptr && op->find_fact(kReplaceable) != nullptr &&
+                        graph().fact(node, kReplaceable) == Datum(true));
 }
 
 bool Application::is_erased(NodeId node) const {

@@ -12,6 +12,9 @@
 
 namespace regraft {
 
+/// Past this, nodes that wait for the same ones share a barrier, or edges would be quadratic.
+inline constexpr std::size_t kMostDirectEdges = 8;
+
 /// The one `Rewriter`. It builds drafts and logs edits, and changes nothing that the rest of the
 /// graph can see: that is `Committer`'s work. One object serves application after application.
 class Application final : public Rewriter {

@@ -7,21 +7,18 @@
 #include <unordered_map>
 #include <unordered_set>
 
+#include "engine/analysis/lineage.h"
 #include "engine/apply/application.h"
-#include "engine/commit/gates.h"
-#include "engine/graph/lineage.h"
+#include "engine/graph/search.h"
 
 namespace regraft {
 namespace {
 
-/// The nodes that have surely run when one of `pending` has.
-std::unordered_set<NodeId> awaited_by(const Graph& graph, std::vector<NodeId> pending) {
-  const GraphInternals internals(graph);
-  std::unordered_set<NodeId> awaited;
-  while (!pending.empty()) {
-    const NodeId node = pending.back();
-    pending.pop_back();
-    if (awaited.insert(node).second) internals.append_predecessors(node, pending);
+/// The nodes that have surely run when one of `nodes` has.
+SparseColors<NodeId> awaited_by(const RegionView& view, const std::vector<NodeId>& nodes) {
+  SparseColors<NodeId> awaited;
+  for (const NodeId node : nodes) {
+    visit_from(boost::make_reverse_graph(view), node, boost::make_assoc_property_map(awaited));
   }
   return awaited;
 }
@@ -66,7 +63,8 @@ std::vector<NodeId> Application::last_effects(RegionId region) const {
     effects.push_back(node);
     internals_.append_predecessors(node, inputs);
   }
-  const std::unordered_set<NodeId> earlier = awaited_by(source, std::move(inputs));
+  const RegionView view(source, region);
+  const SparseColors<NodeId> earlier = awaited_by(view, inputs);
   std::erase_if(effects, [&](NodeId node) { return earlier.contains(node); });
 
   // Waiting for one in a branch of its own would make the results dead with it.
@@ -75,7 +73,7 @@ std::vector<NodeId> Application::last_effects(RegionId region) const {
     return !promised.contains(node) && lineage.may_be_dead(node);
   };
   if (std::ranges::none_of(effects, is_in_branch)) return effects;
-  const std::unordered_set<NodeId> needed = awaited_by(source, {source.result(region)});
+  const SparseColors<NodeId> needed = awaited_by(view, {source.result(region)});
   for (const NodeId node : effects) {
     if (!is_in_branch(node) || needed.contains(node)) continue;
     throw Skip(fmt::format("nothing can wait for {}, which is in a branch of '{}'",

@@ -2,10 +2,10 @@
 
 #include <optional>
 
+#include "engine/analysis/lineage.h"
+#include "engine/analysis/variable_views.h"
 #include "engine/apply/application.h"
 #include "engine/commit/stand_ins.h"
-#include "engine/commit/variable_views.h"
-#include "engine/graph/lineage.h"
 #include "regraft/buffers.h"
 
 namespace regraft {

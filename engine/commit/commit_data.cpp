@@ -7,6 +7,8 @@
 
 #include "engine/commit/committer.h"
 
+#include "engine/graph/search.h"
+
 namespace regraft {
 
 void Committer::detach_replaced_uses() {
@@ -87,22 +89,18 @@ void Committer::choose_drafts() {
     }
   });
 
-  std::vector<NodeId> nested;
-  for (std::size_t next = 0; next < kept_.size(); ++next) {
-    const NodeId node = kept_[next];
-    if (!application_.is_draft(node)) continue;
+  close_over(kept_, scratch_, [&](NodeId node, std::vector<NodeId>& needed) {
+    if (!application_.is_draft(node)) return;
     changes_graph_ = true;
     for (const UseId use : graph_.operands(node)) {
-      if (graph_.value(use)) kept_.insert(graph_.producer(graph_.value(use)));
+      if (graph_.value(use)) needed.push_back(graph_.producer(graph_.value(use)));
     }
     for (auto [entry, end] = dependencies.equal_range(node); entry != end; ++entry) {
-      kept_.insert(entry->second.source);
+      needed.push_back(entry->second.source);
       controls_.emplace_back(entry->second.source, node);
     }
-    nested.clear();
-    internals_.append_nested_nodes(node, nested);
-    for (const NodeId inner : nested) kept_.insert(inner);
-  }
+    internals_.append_nested_nodes(node, needed);
+  });
 }
 
 void Committer::place_drafts() {

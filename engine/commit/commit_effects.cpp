@@ -11,6 +11,7 @@ namespace regraft {
 // away its last use.
 void Committer::choose_replaced_effects() {
   replaced_effects_.clear();
+  if (losers_.empty() && removed_.empty()) return;
   const auto is_candidate = [this](NodeId node) { return application_.is_replaceable(node); };
   const NodeId root = application_.root();
   if (std::ranges::none_of(application_.matched(), is_candidate) && !(root && is_candidate(root))) {

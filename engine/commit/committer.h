@@ -8,7 +8,7 @@
 #include "engine/commit/control_keeper.h"
 #include "engine/commit/journal.h"
 #include "engine/commit/order_keeper.h"
-#include "engine/graph/node_set.h"
+#include "engine/graph/id_set.h"
 #include "engine/graph/remover.h"
 
 namespace regraft {
@@ -104,6 +104,7 @@ class Committer {
   std::vector<NodeId> edited_;
   std::vector<NodeId> losers_;
   std::vector<NodeId> survivors_;
+  std::vector<NodeId> scratch_;
 };
 
 }  // namespace regraft

@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <set>
 
+#include "engine/graph/search.h"
 #include "regraft/buffers.h"
 
 namespace regraft {
@@ -160,26 +161,32 @@ void ControlKeeper::gate_old_value(ValueId old_value, ValueId new_value, UseId o
 // Inputs first, so that only the first nodes that need an edge get one.
 void ControlKeeper::gate_drafts(NodeId heir) {
   if (wanted_.empty()) return;
-  std::vector<NodeId> inputs;
-  for (std::vector<NodeId> pending{heir}; !pending.empty();) {
-    const NodeId draft = pending.back();
-    inputs.clear();
+  const auto append_new_inputs = [this](NodeId draft, std::vector<NodeId>& inputs) {
+    const auto first = std::ssize(inputs);
     GraphInternals(graph_).append_predecessors(draft, inputs);
     gates_.append_ordered_before(draft, inputs);
-    std::erase_if(inputs, [this](NodeId input) { return !application_.is_draft(input); });
-    // It is entered before its inputs are, which ends a cycle that the commit will refuse.
-    if (served_.emplace(draft, 0).second) {
-      std::ranges::copy_if(inputs, std::back_inserter(pending),
-                           [this](NodeId input) { return !served_.contains(input); });
-      continue;
-    }
-    pending.pop_back();
+    const auto is_old = [this](NodeId input) { return !application_.is_draft(input); };
+    inputs.erase(std::remove_if(inputs.begin() + first, inputs.end(), is_old), inputs.end());
+  };
+  std::vector<NodeId> inputs;
+  const auto serve = [&](NodeId draft) {
+    inputs.clear();
+    append_new_inputs(draft, inputs);
     Need served = served_[draft];
     for (const NodeId input : inputs) served = std::max(served, served_[input]);
     const Need need = draft == heir ? kAllGates : need_of(draft);
     if (served < need) wait_for(draft, need);
     served_[draft] = std::max(served, need);
-  }
+  };
+  // An earlier heir may have read this one.
+  if (served_.contains(heir)) return serve(heir);
+  // Entering a draft marks it, which ends a cycle that the commit will refuse.
+  const auto enter = [this](NodeId draft) { served_.emplace(draft, 0); };
+  std::vector<NodeId> scratch;
+  visit_from(unfolding(append_new_inputs, scratch), heir,
+             done_colors<NodeId>([this](NodeId draft) { return served_.contains(draft); }),
+             std::pair(at_event<boost::on_discover_vertex>(enter),
+                       at_event<boost::on_finish_vertex>(serve)));
 }
 
 ControlKeeper::Need ControlKeeper::need_of(NodeId draft) const {

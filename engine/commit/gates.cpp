@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <tuple>
 
+#include "engine/graph/search.h"
 #include "regraft/buffers.h"
 
 namespace regraft {
@@ -37,23 +38,22 @@ void GateFinder::begin() {
 
 const std::vector<Gate>& GateFinder::gates_of(ValueId value) {
   inside_.clear();
+  replaced_ = {};
   gates_.clear();
   const NodeId node = value ? graph_.producer(value) : application_.root();
   // A new node takes over a rewritten root's name, and with it what is fed.
   const bool is_rewritten =
       node == application_.root() && application_.edits().has<edit::Rewrite>();
   if (is_rewritten || (matched_.contains(node) && flow(node) != Flow::Fed)) {
-    enter(node, true);
+    inside_.insert(node);
+    replaced_ = node;
   } else if (flow(node) == Flow::Fed) {
     add_gate(node, value, Gate::Kind::Fed);
-  } else {
-    pending_.push_back(value);
+  } else if (meet(value)) {
+    inside_.insert(node);
   }
-  while (!pending_.empty()) {
-    const ValueId next = pending_.back();
-    pending_.pop_back();
-    meet(next);
-  }
+  close_over(inside_, scratch_,
+             [this](NodeId inner, std::vector<NodeId>& next) { enter(inner, next); });
 
   // A node that was met before all its users were is no gate after all.
   std::erase_if(gates_, [this](const Gate& gate) {
@@ -67,24 +67,29 @@ const std::vector<Gate>& GateFinder::gates_of(ValueId value) {
   return gates_;
 }
 
-void GateFinder::meet(ValueId value) {
+bool GateFinder::meet(ValueId value) {
   const NodeId node = graph_.producer(value);
-  if (inside_.contains(node)) return;
+  if (inside_.contains(node)) return false;
   const Flow kind = flow(node);
-  if (matched_.contains(node) && kind == Flow::Fed) return add_gate(node, value, Gate::Kind::Fed);
-  if (!lineage_.matters(node) && !matched_.contains(node)) return;
+  if (matched_.contains(node) && kind == Flow::Fed) {
+    add_gate(node, value, Gate::Kind::Fed);
+    return false;
+  }
+  if (!lineage_.matters(node) && !matched_.contains(node)) return false;
 
   // An op that the pattern names is the rule's to drop, whatever it does.
   const bool goes = matched_.contains(node) || (kind == Flow::Plain && is_used_only_inside(node) &&
                                                 !graph_.has_side_effects(node));
-  if (goes && !read_.contains(node)) return enter(node, false);
-  if (!lineage_.matters(node)) return;
-  add_gate(node, kind == Flow::Choice || kind == Flow::Fed ? value : ValueId(),
-           lineage_.may_be_dead(node) ? Gate::Kind::Branch : Gate::Kind::Order);
+  if (goes && !read_.contains(node)) return true;
+  if (lineage_.matters(node)) {
+    add_gate(node, kind == Flow::Choice || kind == Flow::Fed ? value : ValueId(),
+             lineage_.may_be_dead(node) ? Gate::Kind::Branch : Gate::Kind::Order);
+  }
+  return false;
 }
 
-void GateFinder::enter(NodeId node, bool is_direct) {
-  inside_.insert(node);
+void GateFinder::enter(NodeId node, std::vector<NodeId>& next) {
+  const bool is_direct = node == replaced_;
   // Its inputs are of another loop, or need not all be live, so no edge could stand for them.
   if (flow(node) == Flow::Boundary && !is_direct) return;
   for (const ControlId edge : graph_.control_inputs(node)) {
@@ -94,7 +99,8 @@ void GateFinder::enter(NodeId node, bool is_direct) {
   }
   if (flow(node) == Flow::Boundary) return;
   for (const UseId use : graph_.operands(node)) {
-    if (graph_.value(use)) pending_.push_back(graph_.value(use));
+    const ValueId value = graph_.value(use);
+    if (value && meet(value)) next.push_back(graph_.producer(value));
   }
 }
 
@@ -118,26 +124,22 @@ void GateFinder::search_from(NodeId node, bool through_boundary) {
   reached_.clear();
   reached_values_.clear();
   reached_.insert(node);
-  std::vector<NodeId> sources;
   std::size_t budget = kOldNodesSearched + matched_.size();
-  for (std::size_t next = 0; next < reached_.size(); ++next) {
-    const NodeId user = reached_[next];
+  close_over(reached_, scratch_, [&](NodeId user, std::vector<NodeId>& sources) {
     if (!application_.is_draft(user) && !(through_boundary && user == node)) {
       const Flow kind = flow(user);
-      if (budget == 0 || kind == Flow::Boundary || kind == Flow::Fed) continue;
-      if (user != node && graph_.operands(user).size() > kWidestSearched) continue;
+      if (budget == 0 || kind == Flow::Boundary || kind == Flow::Fed) return;
+      if (user != node && graph_.operands(user).size() > kWidestSearched) return;
       --budget;
     }
     for (const UseId use : graph_.operands(user)) {
       if (!graph_.value(use)) continue;
-      reached_.insert(graph_.producer(graph_.value(use)));
+      sources.push_back(graph_.producer(graph_.value(use)));
       reached_values_.push_back(graph_.value(use));
     }
-    for (const ControlId edge : graph_.control_inputs(user)) reached_.insert(graph_.source(edge));
-    sources.clear();
+    for (const ControlId edge : graph_.control_inputs(user)) sources.push_back(graph_.source(edge));
     append_ordered_before(user, sources);
-    for (const NodeId source : sources) reached_.insert(source);
-  }
+  });
   std::ranges::sort(reached_values_);
 }
 

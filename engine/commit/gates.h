@@ -4,14 +4,11 @@
 #include <unordered_map>
 #include <vector>
 
+#include "engine/analysis/lineage.h"
 #include "engine/apply/application.h"
-#include "engine/graph/lineage.h"
-#include "engine/graph/node_set.h"
+#include "engine/graph/id_set.h"
 
 namespace regraft {
-
-/// Past this, nodes that wait for the same ones share a barrier, or edges would be quadratic.
-inline constexpr std::size_t kMostDirectEdges = 8;
 
 /// A node that must have run, and be live, before a value is.
 struct Gate {
@@ -61,8 +58,9 @@ class GateFinder {
 
  private:
   Flow flow(NodeId node) const { return graph_.flow(node); }
-  void meet(ValueId value);
-  void enter(NodeId node, bool is_direct);
+  /// Whether the value's producer goes out of use too. If not, it may become a gate.
+  bool meet(ValueId value);
+  void enter(NodeId node, std::vector<NodeId>& next);
   bool is_used_only_inside(NodeId node) const;
   bool was_branch_reached(ValueId branch) const;
   ValueId selector_of(NodeId choice) const;
@@ -80,7 +78,9 @@ class GateFinder {
 
   NodeSet inside_;
   std::vector<Gate> gates_;
-  std::vector<ValueId> pending_;
+  /// The one of `inside_` whose own value is replaced, if the pattern has matched it.
+  NodeId replaced_;
+  std::vector<NodeId> scratch_;
 
   NodeSet reached_;
   std::vector<ValueId> reached_values_;

@@ -5,6 +5,7 @@
 #include <algorithm>
 
 #include "engine/graph/graph_internals.h"
+#include "engine/graph/search.h"
 #include "regraft/error.h"
 
 namespace regraft {
@@ -30,20 +31,19 @@ bool OrderKeeper::search(Direction direction, NodeId start, NodeId goal, std::si
   const bool backward = direction == Direction::Backward;
   found_.clear();
   found_.insert(start);
-  for (std::size_t next = 0; next < found_.size(); ++next) {
-    if (next > budget) return false;
-    scratch_.clear();
+  std::size_t expanded = 0;
+  close_over(found_, scratch_, [&](NodeId node, std::vector<NodeId>& neighbours) {
+    if (expanded++ > budget) return;
     if (backward) {
-      internals.append_predecessors(found_[next], scratch_);
+      internals.append_predecessors(node, neighbours);
     } else {
-      internals.append_successors(found_[next], scratch_);
+      internals.append_successors(node, neighbours);
     }
-    for (const NodeId neighbour : scratch_) {
-      if (neighbour == goal) refuse_cycle(goal, start);
-      if (graph_.precedes(goal, neighbour) == backward) found_.insert(neighbour);
-    }
-  }
-  return true;
+    if (std::ranges::count(neighbours, goal) > 0) refuse_cycle(goal, start);
+    std::erase_if(neighbours,
+                  [&](NodeId other) { return graph_.precedes(goal, other) != backward; });
+  });
+  return expanded <= budget + 1;
 }
 
 void OrderKeeper::move_found(NodeId before) {

@@ -3,7 +3,7 @@
 #include <vector>
 
 #include "engine/commit/journal.h"
-#include "engine/graph/node_set.h"
+#include "engine/graph/id_set.h"
 
 namespace regraft {
 

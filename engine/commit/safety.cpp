@@ -4,30 +4,31 @@
 
 #include <algorithm>
 #include <unordered_map>
-#include <unordered_set>
+
+#include "engine/graph/search.h"
 
 namespace regraft {
 namespace {
 
 /// The nodes that `starts` depend on, looking only through drafts and matched nodes.
-std::unordered_set<NodeId> dependencies(const Application& application,
-                                        std::vector<NodeId> starts) {
+SparseColors<NodeId> awaited_within_match(const Application& application,
+                                          const std::vector<NodeId>& starts) {
   const Graph& graph = application.graph();
   std::unordered_multimap<NodeId, NodeId> ordered;
   application.edits().each<edit::Order>(
       [&](const edit::Order& order) { ordered.emplace(order.after, order.before); });
 
-  std::unordered_set<NodeId> reached;
-  while (!starts.empty()) {
-    const NodeId node = starts.back();
-    starts.pop_back();
-    if (!reached.insert(node).second) continue;
-    if (!application.is_draft(node) && std::ranges::count(application.matched(), node) == 0)
-      continue;
-    GraphInternals(graph).append_predecessors(node, starts);
+  const auto append_inputs = [&](NodeId node, std::vector<NodeId>& inputs) {
+    if (!application.is_draft(node) && std::ranges::count(application.matched(), node) == 0) return;
+    GraphInternals(graph).append_predecessors(node, inputs);
     for (auto [edge, end] = ordered.equal_range(node); edge != end; ++edge) {
-      starts.push_back(edge->second);
+      inputs.push_back(edge->second);
     }
+  };
+  SparseColors<NodeId> reached;
+  std::vector<NodeId> scratch;
+  for (const NodeId start : starts) {
+    visit_from(unfolding(append_inputs, scratch), start, boost::make_assoc_property_map(reached));
   }
   return reached;
 }
@@ -52,11 +53,11 @@ void check_control_inputs_are_kept(const Application& application) {
     old_nodes.push_back(application.root());
     new_nodes.push_back(heir.node);
   });
-  const auto before = dependencies(application, std::move(old_nodes));
-  auto after = dependencies(application, std::move(new_nodes));
+  const auto before = awaited_within_match(application, old_nodes);
+  auto after = awaited_within_match(application, new_nodes);
   if (application.edits().has<edit::Rewrite>()) {
     for (const ControlId edge : graph.control_inputs(application.root())) {
-      after.insert(graph.source(edge));
+      after[graph.source(edge)] = boost::black_color;
     }
   }
 

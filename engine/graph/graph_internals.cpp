@@ -1,6 +1,10 @@
 #include "engine/graph/graph_internals.h"
 
+#include <algorithm>
+#include <iterator>
+
 #include "engine/graph/graph_tables.h"
+#include "engine/graph/search.h"
 
 namespace regraft {
 
@@ -17,16 +21,27 @@ const Spelling& GraphInternals::spelling(SpellingId id) const {
 }
 
 void GraphInternals::append_nested_nodes(NodeId node, std::vector<NodeId>& nodes) const {
-  const auto append_regions_of = [&](NodeId holder) {
+  if (graph_.calls(node).empty()) return;
+  const auto append_inner = [this](NodeId holder, std::vector<NodeId>& inner) {
     for (const Call& call : graph_.calls(holder)) {
       if (graph_.owner(call.region) != holder) continue;
-      for (const NodeId inner : graph_.nodes(call.region)) nodes.push_back(inner);
-      if (graph_.result(call.region)) nodes.push_back(graph_.result(call.region));
+      std::ranges::copy(graph_.nodes(call.region), std::back_inserter(inner));
+      if (graph_.result(call.region)) inner.push_back(graph_.result(call.region));
     }
   };
-  std::size_t next = nodes.size();
-  append_regions_of(node);
-  while (next < nodes.size()) append_regions_of(nodes[next++]);
+  // Regions nest as a tree, in which no node is met twice.
+  struct Listing {
+    static bool contains(NodeId /*node*/) { return false; }
+    void insert(NodeId inner) const { nodes.push_back(inner); }
+    std::size_t size() const { return nodes.size(); }
+    NodeId operator[](std::size_t index) const { return nodes[index]; }
+
+    std::vector<NodeId>& nodes;
+  } listing{nodes};
+  const std::size_t first = nodes.size();
+  append_inner(node, nodes);
+  std::vector<NodeId> scratch;
+  close_over(listing, scratch, append_inner, first);
 }
 
 void GraphInternals::append_predecessors(NodeId node, std::vector<NodeId>& nodes) const {

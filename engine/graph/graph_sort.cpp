@@ -3,10 +3,10 @@
 #include <fmt/core.h>
 
 #include <algorithm>
-#include <unordered_map>
 
 #include "engine/graph/graph_editor.h"
 #include "engine/graph/graph_internals.h"
+#include "engine/graph/search.h"
 #include "regraft/error.h"
 
 namespace regraft {
@@ -42,29 +42,27 @@ bool is_sorted(const Graph& graph, RegionId region) {
 
 /// Each node in the order of the file, preceded by what it needs and has not had.
 std::vector<NodeId> postorder(const Graph& graph, RegionId region) {
-  std::unordered_map<NodeId, bool> finished;
+  const auto inputs_by_id = [&](NodeId node, std::vector<NodeId>& inputs) {
+    const auto first = std::ssize(inputs);
+    GraphInternals(graph).append_predecessors(node, inputs);
+    std::sort(inputs.begin() + first, inputs.end());
+  };
   std::vector<NodeId> order;
   std::vector<NodeId> path;
-  // An absent id marks the point at which the last node of the path is finished.
-  std::vector<NodeId> pending = graph.nodes(region).to_vector();
-  std::ranges::reverse(pending);
-  finished.reserve(pending.size());
-  while (!pending.empty()) {
-    const NodeId node = pending.back();
-    pending.pop_back();
-    if (!node) {
-      finished[path.back()] = true;
-      order.push_back(path.back());
-      path.pop_back();
-    } else if (const auto [state, is_first_visit] = finished.emplace(node, false); is_first_visit) {
-      path.push_back(node);
-      pending.emplace_back();
-      const auto first = std::ssize(pending);
-      GraphInternals(graph).append_predecessors(node, pending);
-      std::sort(pending.begin() + first, pending.end(), std::greater());
-    } else if (!state->second) {
-      refuse_cycle(graph, path, node);
-    }
+  const auto enter =
+      at_event<boost::on_discover_vertex>([&](NodeId node) { path.push_back(node); });
+  const auto refuse =
+      at_event<boost::on_back_edge>([&](auto edge) { refuse_cycle(graph, path, edge.second); });
+  const auto finish = at_event<boost::on_finish_vertex>([&](NodeId node) {
+    order.push_back(node);
+    path.pop_back();
+  });
+
+  SparseColors<NodeId> colors;
+  std::vector<NodeId> scratch;
+  for (const NodeId node : graph.nodes(region)) {
+    visit_from(unfolding(inputs_by_id, scratch), node, boost::make_assoc_property_map(colors),
+               std::pair(enter, std::pair(refuse, finish)));
   }
   return order;
 }

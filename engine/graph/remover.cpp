@@ -45,6 +45,7 @@ void Remover::disconnect(NodeId node) {
   }
 }
 
+// No search: this counts uses down, and looks at a node again each time it loses one.
 void Remover::collect(std::vector<NodeId>& survivors) {
   while (!released_.empty()) {
     const NodeId node = released_.back();

@@ -1,7 +1,8 @@
 #include <algorithm>
-#include <unordered_set>
 
 #include "engine/graph/graph_tables.h"
+
+#include "engine/graph/search.h"
 
 namespace regraft {
 namespace {
@@ -15,27 +16,24 @@ bool has_own_effects(const Graph& graph, NodeId node) {
   return info == nullptr || !info->pure;
 }
 
-/// Iterative, since chains of calls may be long and may recur.
 bool region_has_effects(const Graph& graph, RegionId start,
                         std::unordered_map<RegionId, bool>& known) {
   if (const auto verdict = known.find(start); verdict != known.end()) return verdict->second;
-  std::vector<RegionId> pending{start};
-  std::unordered_set<RegionId> seen{start};
-  while (!pending.empty()) {
-    const RegionId region = pending.back();
-    pending.pop_back();
+  bool found = false;
+  const auto is_settled = [&](RegionId region, const CallGraph& /*calls*/) {
     if (const auto verdict = known.find(region); verdict != known.end()) {
-      if (verdict->second) return known[start] = true;
-      continue;
+      found |= verdict->second;
+      return true;
     }
-    for (const NodeId node : graph.nodes(region)) {
-      if (has_own_effects(graph, node)) return known[start] = true;
-      for (const Call& call : graph.calls(node)) {
-        if (seen.insert(call.region).second) pending.push_back(call.region);
-      }
-    }
-  }
-  for (const RegionId region : seen) known[region] = false;
+    const auto nodes = graph.nodes(region);
+    return found = found || std::any_of(nodes.begin(), nodes.end(),
+                                        [&](NodeId node) { return has_own_effects(graph, node); });
+  };
+  SparseColors<RegionId> reached;
+  boost::depth_first_visit(CallGraph(graph), start, boost::default_dfs_visitor(),
+                           boost::make_assoc_property_map(reached), is_settled);
+  if (found) return known[start] = true;
+  for (const auto& [region, color] : reached) known[region] = false;
   return false;
 }
 

@@ -29,6 +29,8 @@ Type Graph::resolve_type(ValueId value) const {
     return false;
   };
 
+  // Most searches are one step long, and BGL's depth_first_visit allocates for each. With it,
+  // bench/rules/four.graft on 30,000 nodes took 11 million instructions more, 7% of the rewriting.
   struct Task {
     ValueId value;
     bool operands_known = false;

@@ -6,7 +6,7 @@
 #include <unordered_map>
 #include <vector>
 
-#include "engine/graph/node_set.h"
+#include "engine/graph/id_set.h"
 #include "engine/support/callback.h"
 #include "regraft/graph.h"
 

@@ -9,6 +9,7 @@
 
 #include "engine/commit/committer.h"
 #include "engine/program/session_state.h"
+#include "engine/run/checking.h"
 #include "engine/run/interpreter.h"
 #include "engine/run/ledger.h"
 #include "engine/run/needed_analyses.h"
@@ -98,6 +99,7 @@ class Runner final : public Pass {
     } else {
       application_.abandon();
     }
+    if constexpr (checking::kEnabled) checking::after_application(graph(), "a builtin pass");
     return changed;
   }
 
@@ -135,7 +137,14 @@ class Runner final : public Pass {
     step.index->find(graph(), node, candidates_);
     for (const std::uint32_t position : candidates_) {
       const Ledger::Account account = step.accounts[position];
-      if (interpreter_.attempt(*step.rules[position], node, [this] { return commit(); })) {
+      const Rule& rule = *step.rules[position];
+      const bool applied = interpreter_.attempt(rule, node, [this] { return commit(); });
+      if constexpr (checking::kEnabled) {
+        if (applied || !interpreter_.skip_reason().empty()) {
+          checking::after_application(graph(), rule.name);
+        }
+      }
+      if (applied) {
         ledger_.applied(account, node, work());
         return true;
       }
@@ -236,8 +245,18 @@ std::vector<RuleCount> run(const Program& program, const Strategy& strategy, Gra
   Runner runner(state, graph, observer);
   Step main = runner.prepare(strategy);
   const std::uint64_t revision = graph.revision();
-  runner.run(main);
-  if (graph.revision() != revision) editor.tidy();
+  const auto tidy = [&] {
+    if (graph.revision() != revision) editor.tidy();
+  };
+  try {
+    runner.run(main);
+  } catch (const Error&) {
+    // The applications so far stand, and a program may still write the model.
+    tidy();
+    throw;
+  }
+  tidy();
+  if constexpr (checking::kEnabled) checking::after_run(graph);
   return runner.ledger().counts();
 }
 

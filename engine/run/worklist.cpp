@@ -2,6 +2,7 @@
 
 #include <utility>
 
+#include "engine/run/checking.h"
 #include "engine/support/huge_pages.h"
 
 namespace regraft {
@@ -30,6 +31,7 @@ std::span<const Census::Entry> Census::of(const Graph& graph) {
   for (const RegionId region : graph.regions()) {
     for (const NodeId node : graph.nodes(region)) entries_.push_back({node, graph.op(node)});
   }
+  if constexpr (checking::kEnabled) checking::shuffle(entries_, graph);
   return entries_;
 }
 
@@ -92,6 +94,8 @@ void Worklist::revisit_sources(const NodeSet& touched) {
   }
 }
 
+// It recurses only as deep as a pattern is. As BGL's depth_first_visit, bench/rules/four.graft on
+// 30,000 nodes took 7 million instructions more, 5% of the rewriting.
 void Worklist::revisit(NodeId node, std::size_t levels) {
   // The users of a node that the sweep has yet to reach come after it anyway.
   if (waiting_[node.index()] != 0 || !graph_.is_live(node) || graph_.is_result(node)) return;

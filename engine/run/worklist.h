@@ -5,7 +5,7 @@
 #include <span>
 #include <vector>
 
-#include "engine/graph/node_set.h"
+#include "engine/graph/id_set.h"
 #include "engine/match/rule_index.h"
 
 namespace regraft {

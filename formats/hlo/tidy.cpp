@@ -6,9 +6,9 @@
 #include <unordered_map>
 #include <vector>
 
+#include "engine/analysis/lineage.h"
 #include "engine/graph/graph_editor.h"
 #include "engine/graph/graph_internals.h"
-#include "engine/graph/lineage.h"
 #include "engine/graph/remover.h"
 #include "formats/hlo/dialect.h"
 #include "formats/hlo/syntax/attributes.h"

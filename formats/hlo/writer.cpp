@@ -6,6 +6,7 @@
 #include <utility>
 
 #include "engine/graph/graph_internals.h"
+#include "engine/graph/search.h"
 #include "formats/hlo/dialect.h"
 #include "formats/hlo/nesting.h"
 #include "formats/hlo/printer.h"
@@ -16,32 +17,22 @@ namespace {
 /// The file's order, except that a computation which a rule has given an earlier caller moves up.
 /// One that was inline, or is a copy, stands before its first caller.
 std::vector<RegionId> callees_first(const Graph& graph, const Module& module) {
-  enum class State : std::uint8_t { Waiting, Open, Placed };
-  std::vector<State> states(graph.region_limit());
-  std::vector<RegionId> pending = graph.regions();
-  std::erase_if(pending, [&](RegionId region) {
+  std::vector<RegionId> roots = graph.regions();
+  std::erase_if(roots, [&](RegionId region) {
     return region != graph.main_region() && module.computations[region.index()].head.empty();
   });
-  std::ranges::sort(pending, std::greater());
+  std::ranges::sort(roots);
   std::vector<RegionId> order;
-  while (!pending.empty()) {
-    const RegionId region = pending.back();
-    State& state = states[region.index()];
-    if (state != State::Waiting) {
-      if (std::exchange(state, State::Placed) == State::Open) order.push_back(region);
-      pending.pop_back();
-      continue;
-    }
-    state = State::Open;
-    for (const NodeId node : graph.nodes(region)) {
-      for (const Call& call : graph.calls(node)) {
-        if (states[call.region.index()] == State::Open) {
-          throw Error(fmt::format("cannot write HLO in which computation '{}' calls itself",
-                                  graph.name(call.region)));
-        }
-        if (states[call.region.index()] == State::Waiting) pending.push_back(call.region);
-      }
-    }
+  const auto place = [&](RegionId region) { order.push_back(region); };
+  const auto refuse = [&](const Call& call) {
+    throw Error(fmt::format("cannot write HLO in which computation '{}' calls itself",
+                            graph.name(call.region)));
+  };
+  SparseColors<RegionId> colors;
+  for (const RegionId root : roots) {
+    visit_from(
+        CallGraph(graph), root, boost::make_assoc_property_map(colors),
+        std::pair(at_event<boost::on_finish_vertex>(place), at_event<boost::on_back_edge>(refuse)));
   }
   return order;
 }

@@ -2,10 +2,10 @@
 #include <gtest/gtest.h>
 #include <rapidcheck/gtest.h>
 
-#include <algorithm>
 #include <set>
 
 #include "api/access.h"
+#include "engine/analysis/invariants.h"
 #include "regraft/graph.h"
 #include "tests/properties/random_rules.h"
 
@@ -41,55 +41,6 @@ std::string snapshot(const Graph& graph) {
     }
   }
   return text;
-}
-
-/// The source must be live, in scope, and defined before the target.
-void check_edge(const Graph& graph, NodeId source, NodeId target) {
-  RC_ASSERT(graph.is_live(source));
-  const NodeId holder = graph.ancestor_in(graph.region(source), target);
-  RC_ASSERT(static_cast<bool>(holder));
-  RC_ASSERT(graph.is_result(holder) || graph.precedes(source, holder));
-}
-
-void check_node(const Graph& graph, NodeId node) {
-  for (const UseId use : graph.operands(node)) {
-    const ValueId value = graph.value(use);
-    if (!value) RC_ASSERT(graph.is_implicit_result(node));
-    if (!value) continue;
-    check_edge(graph, graph.producer(value), node);
-    RC_ASSERT(std::ranges::count(graph.uses(value), use) == 1);
-  }
-  for (const ValueId value : graph.outputs(node)) {
-    for (const UseId use : graph.uses(value)) {
-      RC_ASSERT(graph.value(use) == value && graph.is_live(graph.user(use)));
-    }
-  }
-  std::set<NodeId> sources;
-  for (const ControlId edge : graph.control_inputs(node)) {
-    RC_ASSERT(graph.target(edge) == node && sources.insert(graph.source(edge)).second);
-    check_edge(graph, graph.source(edge), node);
-    RC_ASSERT(std::ranges::count(graph.control_uses(graph.source(edge)), edge) == 1);
-  }
-  for (const ControlId edge : graph.control_uses(node)) {
-    RC_ASSERT(graph.source(edge) == node && graph.is_live(graph.target(edge)));
-  }
-}
-
-void check_invariants(const Graph& graph) {
-  std::size_t visible = 0;
-  for (const RegionId region : graph.regions()) {
-    if (graph.owner(region)) RC_ASSERT(graph.is_live(graph.owner(region)));
-    for (const NodeId parameter : graph.parameters(region)) RC_ASSERT(graph.is_live(parameter));
-    NodeId previous;
-    for (const NodeId node : graph.nodes(region)) {
-      RC_ASSERT(graph.is_live(node) && graph.region(node) == region);
-      if (previous) RC_ASSERT(graph.precedes(previous, node));
-      visible += graph.is_hidden(node) ? 0 : 1;
-      previous = node;
-    }
-    for (const NodeId node : all_nodes(graph, region)) check_node(graph, node);
-  }
-  RC_ASSERT(visible == graph.node_count());
 }
 
 RC_GTEST_PROP(Application, KeepsTheInvariantsOrChangesNothing, ()) {

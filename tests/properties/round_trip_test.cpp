@@ -38,7 +38,11 @@ class Describer {
     if (!text.empty()) return text;
     text = fmt::format("{} on '{}'", head(node), graph_.device(node).str());
     for (const UseId use : graph_.operands(node)) {
-      const ValueId value = graph_.value(use);
+      ValueId value = graph_.value(use);
+      while (graph_.is_result(node) && graph_.op(graph_.producer(value)) == graph_.identity_op() &&
+             graph_.dialect_name() == "onnx" && graph_.operand(graph_.producer(value), 0)) {
+        value = graph_.operand(graph_.producer(value), 0);
+      }
       text += fmt::format(" {}:{}", digest(graph_.producer(value)), graph_.position(value));
     }
     std::multiset<std::string> unordered;
@@ -100,9 +104,9 @@ void check_round_trip(const Spelling& spelling, const Model& model) {
     const Model copy = Model::from_bytes(bytes, {.format = format});
     const std::multiset<std::string> reread = Describer(api::Access::graph(copy)).lines();
     RC_ASSERT(only_in(original, reread) == std::vector<std::string>());
-    // In a GraphDef an output is a node's name, which the writer may need a node to carry.
+    // The writer may need a node to carry an output's name, or in ONNX its stated shape.
     for (const std::string& added : only_in(reread, original)) {
-      RC_ASSERT(spelling.dialect == "tf");
+      RC_ASSERT(spelling.dialect != "hlo");
       RC_ASSERT(added.starts_with("Identity"));
     }
     RC_ASSERT(copy.to_bytes(format) == bytes);

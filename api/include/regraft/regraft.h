@@ -5,6 +5,7 @@
 //   model.write("small.onnx");
 //
 // Bad input of any kind throws `regraft::Error`, with the message that the command line prints.
+// Running out of memory may throw `std::bad_alloc` instead.
 #pragma once
 
 #include <cstddef>

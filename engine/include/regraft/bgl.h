@@ -2,6 +2,7 @@
 //
 // The vertices are the live nodes of every region, hidden ones too. The edges are the uses and the
 // control edges, loop back edges included; a subgraph's read of an outer value ends at the reader.
+// <regraft/bgl_views.h> has single regions, and the call graph.
 #pragma once
 
 #include <boost/graph/graph_traits.hpp>
@@ -121,13 +122,14 @@ class InEdgeIterator : public ForwardIterator<InEdgeIterator, Edge> {
   ControlIterator control_;
 };
 
-struct NodeIndexMap {
-  using key_type = NodeId;
+template <class IdType>
+struct IndexMap {
+  using key_type = IdType;
   using value_type = std::size_t;
   using reference = std::size_t;
   using category = boost::readable_property_map_tag;
 
-  friend std::size_t get(NodeIndexMap /*map*/, NodeId node) { return node.index(); }
+  friend std::size_t get(IndexMap /*map*/, IdType id) { return id.index(); }
 };
 
 }  // namespace detail
@@ -164,7 +166,7 @@ inline NodeId target(Edge edge, const Graph& graph) {
   return edge.use ? graph.user(edge.use) : graph.target(edge.control);
 }
 
-inline detail::NodeIndexMap get(boost::vertex_index_t /*tag*/, const Graph& /*graph*/) {
+inline detail::IndexMap<NodeId> get(boost::vertex_index_t /*tag*/, const Graph& /*graph*/) {
   return {};
 }
 
@@ -195,7 +197,7 @@ struct boost::graph_traits<const regraft::Graph> : graph_traits<regraft::Graph> 
 
 template <>
 struct boost::property_map<regraft::Graph, boost::vertex_index_t> {
-  using type = regraft::detail::NodeIndexMap;
+  using type = regraft::detail::IndexMap<regraft::NodeId>;
   using const_type = type;
 };
 

@@ -34,13 +34,10 @@ class OverwrittenValues {
 
  private:
   bool is_taken_over(UseId use) const;
-  void mark(ValueId value);
-  void mark_all_of(NodeId node);
-  void spread();
+  void spread_from(ValueId start);
 
   const Graph& graph_;
   std::vector<bool> marks_;
-  std::vector<ValueId> pending_;
 };
 
 }  // namespace regraft

@@ -3,6 +3,7 @@
 #include <vector>
 
 #include "engine/graph/graph_internals.h"
+#include "engine/graph/search.h"
 
 namespace regraft::onnx {
 namespace {
@@ -19,21 +20,17 @@ Ops ops_of_file(const Graph& graph) {
 }
 
 /// The ops in these regions, in their subgraphs, and in the functions that they name.
-Ops ops_reached(const Graph& graph, std::vector<RegionId> pending) {
+Ops ops_reached(const Graph& graph, const std::vector<RegionId>& roots) {
   Ops ops;
-  while (!pending.empty()) {
-    const RegionId region = pending.back();
-    pending.pop_back();
+  const auto gather = [&](RegionId region) {
     for (const NodeId node : graph.nodes(region)) {
-      if (graph.is_hidden(node)) continue;
-      for (const Call& call : graph.calls(node)) {
-        if (graph.owner(call.region)) pending.push_back(call.region);
-      }
-      if (!ops.insert(graph.op(node)).second) continue;
-      if (const RegionId function = graph.find_function(graph.op(node).str())) {
-        pending.push_back(function);
-      }
+      if (!graph.is_hidden(node)) ops.insert(graph.op(node));
     }
+  };
+  SparseColors<RegionId> colors;
+  for (const RegionId root : roots) {
+    visit_from(CallGraph(graph), root, boost::make_assoc_property_map(colors),
+               at_event<boost::on_discover_vertex>(gather));
   }
   return ops;
 }

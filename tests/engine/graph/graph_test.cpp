@@ -6,16 +6,22 @@
 #include <boost/graph/depth_first_search.hpp>
 #include <boost/graph/graph_concepts.hpp>
 #include <boost/graph/reverse_graph.hpp>
+#include <boost/graph/topological_sort.hpp>
 
 #include "api/access.h"
+#include "engine/analysis/invariants.h"
 #include "engine/graph/graph_editor.h"
-#include "regraft/bgl.h"
+#include "regraft/bgl_views.h"
 
 namespace regraft {
 namespace {
 
 BOOST_CONCEPT_ASSERT((boost::BidirectionalGraphConcept<Graph>));
 BOOST_CONCEPT_ASSERT((boost::VertexListGraphConcept<Graph>));
+BOOST_CONCEPT_ASSERT((boost::BidirectionalGraphConcept<RegionView>));
+BOOST_CONCEPT_ASSERT((boost::VertexListGraphConcept<RegionView>));
+BOOST_CONCEPT_ASSERT((boost::BidirectionalGraphConcept<CallGraph>));
+BOOST_CONCEPT_ASSERT((boost::VertexListGraphConcept<CallGraph>));
 
 Model module_of(const std::string& instructions) {
   return Model::from_bytes(
@@ -67,6 +73,73 @@ TEST(Bgl, ReverseSearchFollowsDataAndControlEdges) {
       boost::make_reverse_graph(graph), root, NameCollector{{}, &graph, &names},
       boost::make_iterator_property_map(colors.begin(), get(boost::vertex_index, graph)));
   EXPECT_EQ(names, "v0 a b c ");
+}
+
+template <class View>
+auto sorted(const View& view) {
+  std::vector<typename boost::graph_traits<View>::vertex_descriptor> order;
+  boost::topological_sort(view, std::back_inserter(order));
+  return order;
+}
+
+TEST(Bgl, ARegionShowsControlEdgesAndBackEdgesOnlyIfAsked) {
+  const Model model = Model::from_bytes(R"(
+    node { name: "x" op: "Placeholder" }
+    node { name: "merge" op: "Merge" input: ["x", "next"] attr { key: "N" value { i: 2 } } }
+    node { name: "next" op: "NextIteration" input: ["merge", "^x"] })",
+                                        {.format = "pbtxt"});
+  const Graph& graph = api::Access::graph(model);
+  const RegionId region = graph.main_region();
+  const NodeId x = graph.nodes(region).front();
+  EXPECT_EQ(out_degree(x, RegionView(graph, region)), 2);
+  EXPECT_EQ(out_degree(x, RegionView(graph, region, {.control = false})), 1);
+  EXPECT_EQ(sorted(RegionView(graph, region)).size(), 4);
+  EXPECT_THROW(sorted(RegionView(graph, region, {.back = true})), boost::not_a_dag);
+}
+
+TEST(Bgl, ASubgraphsReadEndsAtItsHolder) {
+  const Model model = Model::from_bytes(R"(
+    g (bool c, float[2] x) => (float[2] y) {
+      y = If(c) <then_branch = yes () => (float[2] a) { a = Relu(x) },
+                 else_branch = no () => (float[2] b) { b = Neg(x) }>
+    })",
+                                        {.format = "onnxtxt"});
+  const Graph& graph = api::Access::graph(model);
+  const RegionView view(graph, graph.main_region());
+  const NodeId x = graph.parameters(graph.main_region())[1];
+  const NodeId holder = graph.producer(graph.operand(graph.result(graph.main_region()), 0));
+  EXPECT_EQ(target(*out_edges(x, view).first, view), holder);
+  EXPECT_EQ(in_degree(holder, view), 3);
+
+  const RegionId branch = graph.calls(holder)[0].region;
+  EXPECT_EQ(in_degree(graph.nodes(branch).front(), RegionView(graph, branch)), 0);
+  EXPECT_EQ(in_degree(branch, CallGraph(graph)), 1);
+  EXPECT_EQ(sorted(CallGraph(graph)).back(), graph.main_region());
+}
+
+TEST(Invariants, ABrokenGraphIsNamed) {
+  const auto fault_after = [](auto edit) -> std::string {
+    const Model model = module_of("a = f32[] negate(v0) ROOT b = f32[] sine(a)\n");
+    Graph& graph = api::Access::graph(model);
+    GraphEditor editor(graph);
+    edit(editor, graph, editor.next(graph.nodes(graph.main_region()).front()));
+    try {
+      check_invariants(graph);
+    } catch (const std::logic_error& fault) {
+      return fault.what();
+    }
+    return "";
+  };
+  EXPECT_EQ(fault_after([](GraphEditor&, const Graph&, NodeId) {}), "");
+  EXPECT_EQ(fault_after([](GraphEditor& editor, const Graph&, NodeId a) {
+              editor.unlink(a);
+              editor.link(a, NodeId());
+            }),
+            "b stands before one of its inputs");
+  EXPECT_EQ(fault_after([](GraphEditor& editor, const Graph& graph, NodeId a) {
+              editor.unlink(graph.operands(a)[0]);
+            }),
+            "a reads a value that is gone, or does not know of it");
 }
 
 TEST(Positions, SurviveManyInsertionsAtOneSpot) {

@@ -37,7 +37,6 @@ class Lineage {
 
   const Graph& graph_;
   std::vector<Traits> traits_;
-  std::vector<NodeId> pending_;
 };
 
 }  // namespace regraft

@@ -5,6 +5,7 @@
 
 #include "engine/graph/dialect.h"
 #include "engine/graph/ports.h"
+#include "engine/graph/search.h"
 #include "regraft/graph.h"
 
 namespace regraft {
@@ -25,6 +26,20 @@ bool fact_covers(const Graph& graph, UseId use, Symbol fact) {
 /// Whether buffers pass between the node and the graphs that it calls.
 bool passes_buffers(const Graph& graph, NodeId node) {
   return std::ranges::any_of(graph.operands(node), [&](UseId use) { return may_view(graph, use); });
+}
+
+/// Which output is in which operand is not followed: the node is one buffer.
+void append_buffers_of(const Graph& graph, NodeId node, std::vector<ValueId>& values) {
+  for (const UseId use : graph.operands(node)) {
+    if (may_view(graph, use)) values.push_back(graph.value(use));
+  }
+  for (const ValueId output : graph.outputs(node)) values.push_back(output);
+  for (const Call& call : graph.calls(node)) {
+    for (const NodeId input : graph.parameters(call.region)) values.push_back(graph.output(input));
+    for (const UseId use : graph.operands(graph.result(call.region))) {
+      values.push_back(graph.value(use));
+    }
+  }
 }
 
 }  // namespace
@@ -72,15 +87,14 @@ void OverwrittenValues::note(NodeId node) {
 void OverwrittenValues::note(UseId use) {
   const ValueId value = graph_.value(use);
   if (!value) return;
-  if (overwrites(graph_, use) || is_taken_over(use)) mark(value);
-  if (!empty() && may_view(graph_, use)) {
-    const IdRange<ValueId> outputs = graph_.outputs(graph_.user(use));
-    if (std::ranges::any_of(outputs, [this](ValueId output) { return contains(output); })) {
-      mark(value);
-    }
-    if (contains(value)) mark_all_of(graph_.user(use));
+  if (overwrites(graph_, use) || is_taken_over(use)) spread_from(value);
+  if (empty() || !may_view(graph_, use)) return;
+  const IdRange<ValueId> outputs = graph_.outputs(graph_.user(use));
+  if (std::ranges::any_of(outputs, [this](ValueId output) { return contains(output); })) {
+    spread_from(value);
+  } else if (contains(value) && !outputs.empty()) {
+    spread_from(outputs[0]);
   }
-  spread();
 }
 
 bool OverwrittenValues::is_taken_over(UseId use) const {
@@ -91,43 +105,30 @@ bool OverwrittenValues::is_taken_over(UseId use) const {
   return callers.empty() || passes_buffers(graph_, callers.front().node);
 }
 
-void OverwrittenValues::mark(ValueId value) {
-  if (!value || contains(value)) return;
+void OverwrittenValues::spread_from(ValueId start) {
+  if (contains(start)) return;
   marks_.resize(graph_.value_limit());
-  marks_[value.index()] = true;
-  pending_.push_back(value);
-}
-
-// Which output is in which operand is not followed: the node is one buffer.
-void OverwrittenValues::mark_all_of(NodeId node) {
-  for (const UseId use : graph_.operands(node)) {
-    if (may_view(graph_, use)) mark(graph_.value(use));
-  }
-  for (const ValueId output : graph_.outputs(node)) mark(output);
-  for (const Call& call : graph_.calls(node)) {
-    for (const NodeId parameter : graph_.parameters(call.region)) mark(graph_.output(parameter));
-    for (const UseId use : graph_.operands(graph_.result(call.region))) mark(graph_.value(use));
-  }
-}
-
-void OverwrittenValues::spread() {
-  std::unordered_set<NodeId> done;
-  const auto through = [&](NodeId node) {
-    if (done.insert(node).second && passes_buffers(graph_, node)) mark_all_of(node);
-  };
-  const auto through_callers = [&](NodeId node) {
-    for (const Call& call : graph_.callers(graph_.region(node))) through(call.node);
-  };
-  while (!pending_.empty()) {
-    const ValueId value = pending_.back();
-    pending_.pop_back();
+  std::unordered_set<NodeId> passed;
+  const auto append_sharers = [&](ValueId value, std::vector<ValueId>& sharers) {
+    const auto through = [&](NodeId node) {
+      if (passed.insert(node).second && passes_buffers(graph_, node)) {
+        append_buffers_of(graph_, node, sharers);
+      }
+    };
+    const auto through_callers = [&](NodeId node) {
+      for (const Call& call : graph_.callers(graph_.region(node))) through(call.node);
+    };
     through(graph_.producer(value));
     if (graph_.is_parameter(graph_.producer(value))) through_callers(graph_.producer(value));
     for (const UseId use : graph_.uses(value)) {
       if (graph_.is_result(graph_.user(use))) through_callers(graph_.user(use));
       if (may_view(graph_, use)) through(graph_.user(use));
     }
-  }
+  };
+  std::vector<ValueId> scratch;
+  visit_from(unfolding(append_sharers, scratch), start,
+             done_colors<ValueId>([this](ValueId value) { return !value || contains(value); }),
+             at_event<boost::on_discover_vertex>([this](ValueId v) { marks_[v.index()] = true; }));
 }
 
 }  // namespace regraft

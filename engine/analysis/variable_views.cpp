@@ -1,10 +1,11 @@
-#include "engine/commit/variable_views.h"
+#include "engine/analysis/variable_views.h"
 
 #include <algorithm>
 #include <vector>
 
 #include "engine/graph/dialect.h"
 #include "engine/graph/graph_internals.h"
+#include "engine/graph/search.h"
 #include "regraft/buffers.h"
 
 namespace regraft {
@@ -45,24 +46,25 @@ void VariableViews::note(UseId use) {
 }
 
 void VariableViews::spread_from(ValueId start) {
-  for (std::vector<ValueId> pending{start}; !pending.empty();) {
-    const ValueId value = pending.back();
-    pending.pop_back();
-    if (!value || !values_.insert(value).second) continue;
+  const auto append_views = [this](ValueId value, std::vector<ValueId>& views) {
     if (is_reference(graph_, value)) {
       for (const UseId use : graph_.operands(graph_.producer(value))) {
-        if (takes_reference(graph_, use)) pending.push_back(graph_.value(use));
+        if (takes_reference(graph_, use)) views.push_back(graph_.value(use));
       }
     }
     for (const UseId use : graph_.uses(value)) {
       const bool is_view = may_view(graph_, use);
       for (const ValueId output : graph_.outputs(graph_.user(use))) {
         if (is_view || (is_reference(graph_, output) && takes_reference(graph_, use))) {
-          pending.push_back(output);
+          views.push_back(output);
         }
       }
     }
-  }
+  };
+  std::vector<ValueId> scratch;
+  visit_from(unfolding(append_views, scratch), start,
+             done_colors<ValueId>([this](ValueId value) { return !value || contains(value); }),
+             at_event<boost::on_discover_vertex>([this](ValueId value) { values_.insert(value); }));
 }
 
 }  // namespace regraft

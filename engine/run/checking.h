@@ -1,0 +1,25 @@
+// What a build with REGRAFT_CHECKING does beside its work. Any other build does nothing here.
+#pragma once
+
+#include <string_view>
+#include <vector>
+
+#include "engine/run/worklist.h"
+
+namespace regraft::checking {
+
+#ifdef REGRAFT_CHECKING
+inline constexpr bool kEnabled = true;
+#else
+inline constexpr bool kEnabled = false;
+#endif
+
+/// Aborts, naming `rule`, if the graph breaks an invariant. So that no run becomes quadratic, a
+/// large graph is checked only once in as many applications as it has nodes.
+void after_application(const Graph& graph, std::string_view rule);
+void after_run(const Graph& graph);
+
+/// Puts a sweep in an order that depends on the seed in the variable REGRAFT_SHUFFLE, if it is set.
+void shuffle(std::vector<Census::Entry>& sweep, const Graph& graph);
+
+}  // namespace regraft::checking
