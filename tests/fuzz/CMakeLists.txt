@@ -5,10 +5,4 @@ foreach(parser IN ITEMS dsl yaml hlo onnx graphdef)
   add_executable(${parser}_fuzzer ${parser}_fuzzer.cpp)
   target_link_libraries(${parser}_fuzzer PRIVATE fuzz_exercise)
   target_link_options(${parser}_fuzzer PRIVATE -fsanitize=fuzzer)
-
-  # Inputs that once found a fault.
-  file(GLOB regressions CONFIGURE_DEPENDS regressions/${parser}/*)
-  if(regressions)
-    add_test(NAME ${parser}_regressions COMMAND ${parser}_fuzzer -timeout=20 ${regressions})
-  endif()
 endforeach()

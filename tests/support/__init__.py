@@ -1,10 +1,11 @@
 """What every Python test needs to run the program that was built."""
 
+import os
 import subprocess
 from pathlib import Path
 
 ROOT = Path(__file__).resolve().parents[2]
-REGRAFT = ROOT / "build" / "regraft"
+REGRAFT = ROOT / os.environ.get("REGRAFT_BUILD", "build") / "regraft"
 
 
 def regraft(*args, status=0, **options):
