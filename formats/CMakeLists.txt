@@ -47,10 +47,8 @@ regraft_component(
     onnx/model.cpp
     onnx/onnx.cpp
     onnx/opsets.cpp
-    onnx/output_count.cpp
     onnx/stated_types.cpp
     onnx/proto/attributes.cpp
-    onnx/proto/element_types.cpp
     onnx/proto/external_data.cpp
     onnx/proto/schema.cpp
     onnx/proto/tensors.cpp

@@ -1,10 +1,16 @@
 regraft_component(
   ops
   SOURCES
+    onnx/element_types.cpp
+    onnx/node_view.cpp
+    onnx/op_name.cpp
+    onnx/opsets.cpp
+    onnx/output_count.cpp
     onnx/dims/dim_names.cpp
     onnx/dims/empty_dims.cpp
     onnx/dims/extent.cpp
     onnx/dims/formula.cpp
+    onnx/dims/partial_types.cpp
     onnx/dims/shape_values.cpp
     onnx/inference/containers.cpp
     onnx/inference/contrib.cpp
@@ -14,6 +20,7 @@ regraft_component(
     onnx/inference/indexing.cpp
     onnx/inference/inference.cpp
     onnx/inference/layers.cpp
+    onnx/inference/recent_results.cpp
     onnx/inference/reductions.cpp
     onnx/inference/reshaping.cpp
     onnx/inference/site.cpp
@@ -26,4 +33,3 @@ regraft_component(
     onnx/kernels/operation.cpp
     onnx/kernels/reductions.cpp
     onnx/kernels/select.cpp)
-target_include_directories(regraft_ops SYSTEM PRIVATE ${PROTOZERO_INCLUDE_DIR})

@@ -12,7 +12,7 @@ PUBLIC = "the engine's public headers"
 MAY_INCLUDE = {
     "engine": {"engine", PUBLIC},
     "dsl": {"dsl", "engine", PUBLIC},
-    "ops": {"ops", "formats", "engine", PUBLIC},
+    "ops": {"ops", "engine", PUBLIC},
     "builtin": {"builtin", "ops", PUBLIC},
     "formats": {"formats", "ops", "engine", PUBLIC},
     "api": {"api", "formats", "builtin", "dsl", "engine", PUBLIC},
@@ -76,11 +76,17 @@ def test_the_engine_has_nothing_but_its_parts():
 
 
 def test_builtins_reach_no_private_header_through_ops():
-    pending = {h for _, h in included("builtin") if h.startswith("ops/")}
-    folders = {header.rpartition("/")[0] for header in pending}
-    assert folders
-    for folder in folders:
-        assert [(p, h) for p, h in included(folder) if layer_of(h) not in ("ops", PUBLIC)] == []
+    def folder_of(path):
+        return path.rpartition("/")[0]
+
+    pending = {folder_of(h) for _, h in included("builtin") if h.startswith("ops/")}
+    seen = set()
+    assert pending
+    while pending:
+        seen.add(folder := pending.pop())
+        own = [(p, h) for p, h in included(folder) if folder_of(p) == folder]
+        assert [(p, h) for p, h in own if layer_of(h) not in ("ops", PUBLIC)] == []
+        pending |= {folder_of(h) for _, h in own if h.startswith("ops/")} - seen
 
 
 @pytest.mark.parametrize("folder", ["engine/include", "api/include"])

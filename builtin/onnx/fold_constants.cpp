@@ -11,6 +11,11 @@
 namespace regraft::builtin::onnx {
 namespace {
 
+using regraft::onnx::kernels::find_kernel;
+using regraft::onnx::kernels::Kernel;
+using regraft::onnx::kernels::Operation;
+using regraft::onnx::kernels::static_shape;
+
 /// Each output of a Split is computed apart, in time that grows with their number.
 constexpr std::size_t kMaxOutputs = 1024;
 

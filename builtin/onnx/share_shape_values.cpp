@@ -35,7 +35,9 @@ class Sharer {
 
   void visit(NodeId node) {
     static const Symbol shape_op("Shape");
-    if (graph_.outputs(node).size() != 1 || find_kernel(graph_.op(node)) == nullptr) return;
+    if (graph_.outputs(node).size() != 1 ||
+        regraft::onnx::kernels::find_kernel(graph_.op(node)) == nullptr)
+      return;
     ValueId value = graph_.output(node);
     const Datum elements = shape_value(graph_, value);
     if (elements.is_none() || std::ranges::any_of(elements.as_list(), &Datum::is_unknown) ||

@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <cstring>
 #include <numeric>
 
 #include "engine/data/arithmetic.h"
@@ -134,6 +135,15 @@ double float_result(Operator op, double a, double b) {
   return float_arithmetic(op, a, b);
 }
 
+/// A width that the compiler knows makes each copy one move.
+template <std::size_t kBytes, class Next>
+void copy_elements(const char* source, std::string& target, Next& next) {
+  char* const end = target.data() + target.size();
+  for (char* place = target.data(); place != end; place += kBytes) {
+    std::memcpy(place, source + next() * kBytes, kBytes);
+  }
+}
+
 /// A tensor of that shape whose elements, in turn, are those at the offsets that `next` gives.
 template <class Next>
 Tensor gather(const Tensor& tensor, Shape shape, Next next) {
@@ -154,12 +164,16 @@ Tensor gather(const Tensor& tensor, Shape shape, Next next) {
   if (width == 0) element::require_numeric(dtype);
   std::string bytes = element::allocate(dtype, count);
   const char* const source = tensor.bytes().data();
-  for (std::size_t i = 0; i < count; ++i) {
-    if (width < 8) {
-      element::store_packed(bytes.data(), i, width, element::load_packed(source, next(), width));
-    } else {
-      std::memcpy(&bytes[i * width / 8], source + next() * width / 8, width / 8);
-    }
+  switch (width) {
+    case 8: copy_elements<1>(source, bytes, next); break;
+    case 16: copy_elements<2>(source, bytes, next); break;
+    case 32: copy_elements<4>(source, bytes, next); break;
+    case 64: copy_elements<8>(source, bytes, next); break;
+    case 128: copy_elements<16>(source, bytes, next); break;
+    default:
+      for (std::size_t i = 0; i < count; ++i) {
+        element::store_packed(bytes.data(), i, width, element::load_packed(source, next(), width));
+      }
   }
   return Tensor::from_bytes(dtype, std::move(shape), std::move(bytes));
 }
@@ -260,6 +274,27 @@ Tensor take_rows(const Tensor& tensor, std::span<const std::size_t> rows) {
     const std::size_t position = taken++;
     return rows[position / row_size] * row_size + position % row_size;
   });
+}
+
+Tensor take(const Tensor& tensor, std::span<const std::int64_t> rows,
+            std::span<const std::int64_t> columns, Shape shape) {
+  const std::size_t count = element_count(shape);
+  if (count != rows.size() * columns.size() || (count != 0 && tensor.size() == 0)) {
+    throw Error(fmt::format("cannot take [{}] from {} by {} rows and {} columns",
+                            fmt::join(shape, ", "), to_string(tensor.type()), rows.size(),
+                            columns.size()));
+  }
+  return gather(
+      tensor, std::move(shape),
+      [last = tensor.size() - 1, row = rows.begin(), column = columns.begin(), columns]() mutable {
+        const std::size_t offset =
+            static_cast<std::size_t>(*row) + static_cast<std::size_t>(*column);
+        if (++column == columns.end()) {
+          column = columns.begin();
+          ++row;
+        }
+        return std::min(offset, last);
+      });
 }
 
 }  // namespace regraft

@@ -7,12 +7,12 @@
 
 #include "engine/graph/graph_internals.h"
 #include "engine/graph/op_table.h"
-#include "formats/onnx/output_count.h"
 #include "formats/onnx/proto/attributes.h"
 #include "formats/onnx/proto/tensors.h"
 #include "formats/onnx/write/claims.h"
 #include "ops/onnx/dims/dim_names.h"
 #include "ops/onnx/inference/inference.h"
+#include "ops/onnx/output_count.h"
 
 namespace regraft::onnx {
 namespace {
@@ -66,6 +66,20 @@ Type input_type(const Graph& graph, const Model& model, ValueId value) {
 bool has_several_uses(const Graph& graph, ValueId value) {
   const auto uses = graph.uses(value);
   return !uses.empty() && std::next(uses.begin()) != uses.end();
+}
+
+/// Leaves out those at the end that the file omits.
+std::size_t present_output_count(const Graph& graph, NodeId node) {
+  const std::string_view source = GraphInternals(graph).source(node);
+  if (source.empty()) return graph.outputs(node).size();
+  std::size_t position = 0;
+  std::size_t count = 0;
+  for (const Field& field : Fields(source)) {
+    if (field.tag() != NodeField::Output) continue;
+    const ValueId value = graph.output(node, position++);
+    if (!field.bytes().empty() || !graph.uses(value).empty()) count = position;
+  }
+  return count;
 }
 
 /// Whether the region lies in a function, or in any subgraph but a branch.
@@ -136,7 +150,7 @@ std::optional<Type> OnnxDialect::declared_type(const Graph& graph, ValueId value
 }
 
 std::vector<Type> OnnxDialect::infer_types(const Graph& graph, NodeId node) const {
-  return onnx::infer_types(graph, node);
+  return onnx::infer_types(Typing(graph, model_), node);
 }
 
 std::optional<Tensor> OnnxDialect::constant(const Graph& graph, ValueId value) const {
@@ -150,7 +164,7 @@ std::optional<Tensor> OnnxDialect::constant(const Graph& graph, ValueId value) c
 }
 
 Datum OnnxDialect::shape_value(const Graph& graph, ValueId value) const {
-  return onnx::shape_value(graph, value);
+  return onnx::shape_value(Typing(graph, model_), value);
 }
 
 int OnnxDialect::version(Symbol op) const {
@@ -206,7 +220,12 @@ void OnnxDialect::complete(const Graph& graph, NodeId root, NodeSpec& spec) cons
     // The copies that inlining makes keep these types, and need not agree in a dynamic dim.
     for (Type& type : spec.types) type = without_dims(type, is_named_after_value);
   }
-  if (spec.types.empty()) spec.types.resize(output_count(graph, root, spec).value_or(0));
+  if (!spec.types.empty()) return;
+  std::optional<std::size_t> of_like;
+  if (root && graph.op(root) == spec.op && graph.calls(root).empty()) {
+    of_like = present_output_count(graph, root);
+  }
+  spec.types.resize(output_count(graph, spec, of_like).value_or(0));
 }
 
 void OnnxDialect::check_function_opset(const Graph& graph, NodeId within, Symbol op) const {

@@ -6,6 +6,29 @@
 
 namespace regraft::onnx {
 
+Type Model::stated_elements(const Graph& graph, ValueId value) const {
+  const GraphInternals internals(graph);
+  const NodeId node = graph.producer(value);
+  // The file describes the node as it was.
+  if (internals.is_edited(node)) return {};
+  if (!internals.is_new(node)) return stated_type(value);
+  const NodeId origin = internals.origin(node);
+  const std::string_view source = internals.source(node);
+  const bool is_copy = origin && !source.empty() && !internals.is_edited(origin) &&
+                       source.data() == internals.source(origin).data();
+  return is_copy ? stated_type(graph.output(origin, graph.position(value))) : Type();
+}
+
+Type Model::stated_input(const Graph& graph, RegionId region, std::size_t position) const {
+  const std::vector<Type>& types = body(graph, region).stated_inputs;
+  return position < types.size() ? types[position] : Type();
+}
+
+Type Model::stated_result(const Graph& graph, RegionId region, std::size_t position) const {
+  const std::vector<Type>& types = body(graph, region).stated_results;
+  return position < types.size() ? types[position] : Type();
+}
+
 const Body& Model::body(const Graph& graph, RegionId region) const {
   return bodies[GraphInternals(graph).origin(region).index()];
 }

@@ -5,13 +5,14 @@
 #include <memory>
 #include <set>
 #include <string_view>
-#include <unordered_map>
 #include <vector>
 
 #include "formats/io/input.h"
 #include "formats/onnx/opsets.h"
 #include "formats/onnx/proto/external_data.h"
 #include "formats/onnx/proto/types.h"
+#include "ops/onnx/dims/partial_types.h"
+#include "ops/onnx/inference/model_facts.h"
 #include "regraft/graph.h"
 
 namespace regraft::onnx {
@@ -21,14 +22,15 @@ namespace regraft::onnx {
 inline const Symbol kInputOp("Input");
 inline const Symbol kInitializerOp("Initializer");
 
-inline const Symbol kConstantOp("Constant");
-inline const Symbol kIdentityOp("Identity");
-inline const Symbol kIfOp("If");
-inline const Symbol kLoopOp("Loop");
-/// The operands of a Loop before those that it carries: the trip count and the condition.
-inline constexpr std::size_t kLoopControls = 2;
 /// The attribute that holds the tensor of an initializer or a Constant.
 inline const Symbol kValueAttribute("value");
+
+/// An entry of `value_info`.
+struct Description {
+  /// Absent for a name that nothing defines.
+  ValueId value;
+  Type type;
+};
 
 /// A graph or function of the file.
 struct Body {
@@ -38,9 +40,9 @@ struct Body {
   bool is_opaque = false;
   /// A function's own imports.
   Opsets opsets;
-  /// What the entries of `input` and `value_info` named; absent for a name that nothing defines.
+  /// What the entries of `input` named.
   std::vector<ValueId> inputs;
-  std::vector<ValueId> described;
+  std::vector<Description> descriptions;
   /// The result node's operands as read. In the main graph, values that must keep their names for
   /// another reason follow the outputs.
   std::vector<ValueId> results;
@@ -58,9 +60,14 @@ struct RecentAttribute {
   Attribute decoded;
 };
 
-struct Model {
+struct Model final : ModelFacts {
   explicit Model(std::shared_ptr<const Input> source)
       : input(std::move(source)), external(*input) {}
+
+  Type stated_elements(const Graph& graph, ValueId value) const override;
+  Type stated_input(const Graph& graph, RegionId region, std::size_t position) const override;
+  Type stated_result(const Graph& graph, RegionId region, std::size_t position) const override;
+  bool is_input_dim(Symbol name) const override { return input_dims.contains(name); }
 
   /// Before IR version 4, every initializer is listed as an input and is a constant all the same.
   bool lists_initializers() const { return ir_version < 4; }
@@ -89,8 +96,6 @@ struct Model {
   std::vector<Type> stated_types;
   /// The dim names of the main graph's inputs.
   DimNames input_dims;
-  /// What `can_be_empty` has found out about some of them.
-  mutable std::unordered_map<Symbol, bool> can_be_empty;
   /// Values in subgraphs that share a name with one further out, and constants that share
   /// one with a later constant.
   std::vector<ValueId> shadowing;

@@ -2,7 +2,6 @@
 
 #include <vector>
 
-#include "engine/graph/graph_internals.h"
 #include "formats/onnx/proto/schema.h"
 #include "ops/onnx/dims/dim_names.h"
 
@@ -42,29 +41,21 @@ void StatedTypes::state_model_inputs(std::span<const ValueId> values,
   }
 }
 
-void StatedTypes::state_elements(ValueId value, std::string_view type_proto) {
-  const auto [entry, is_first] = elements_.try_emplace(type_proto);
-  if (is_first) entry->second = without_shape(decode_type(type_proto));
-  record(value, entry->second);
+const StatedTypes::Statement& StatedTypes::decode(std::string_view type_proto) {
+  if (last_ != nullptr && last_->first == type_proto) return last_->second;
+  auto entry = decoded_.find(type_proto);
+  if (entry == decoded_.end()) {
+    const Type whole = decode_type(type_proto);
+    entry = decoded_.emplace(type_proto, Statement{whole, without_shape(whole)}).first;
+  }
+  last_ = &*entry;
+  return entry->second;
 }
 
 void StatedTypes::record(ValueId value, Type type) {
   std::vector<Type>& types = model_.stated_types;
   if (value.index() >= types.size()) types.resize(value.index() + 1);
   if (types[value.index()].is_unknown()) types[value.index()] = type;
-}
-
-Type stated_elements(const Graph& graph, const Model& model, ValueId value) {
-  const GraphInternals internals(graph);
-  const NodeId node = graph.producer(value);
-  // The file describes the node as it was.
-  if (internals.is_edited(node)) return {};
-  if (!internals.is_new(node)) return model.stated_type(value);
-  const NodeId origin = internals.origin(node);
-  const std::string_view source = internals.source(node);
-  const bool is_copy = origin && !source.empty() && !internals.is_edited(origin) &&
-                       source.data() == internals.source(origin).data();
-  return is_copy ? model.stated_type(graph.output(origin, graph.position(value))) : Type();
 }
 
 }  // namespace regraft::onnx

@@ -20,23 +20,28 @@ struct ValueInfo {
 /// Records stated types in a model. A value's first statement counts.
 class StatedTypes {
  public:
+  struct Statement {
+    Type whole;
+    Type elements;
+  };
+
   explicit StatedTypes(Model& model) : model_(model) {}
 
+  const Statement& decode(std::string_view type_proto);
   /// These are given, shapes and all, and come before all others.
   void state_model_inputs(std::span<const ValueId> values, std::span<const ValueInfo> infos);
   /// Keeps the element type only. A runtime refuses a model in which that is false, but runs one
   /// with false shapes.
-  void state_elements(ValueId value, std::string_view type_proto);
+  void state_elements(ValueId value, const Statement& stated) { record(value, stated.elements); }
 
  private:
   void record(ValueId value, Type type);
 
   Model& model_;
   /// Models repeat a few types many times, so each spelling is decoded once.
-  std::unordered_map<std::string_view, Type> elements_;
+  std::unordered_map<std::string_view, Statement> decoded_;
+  /// The entry that was last asked for, as the next one mostly is too.
+  const decltype(decoded_)::value_type* last_ = nullptr;
 };
-
-/// The type, without a shape, that the file states for the value or for the one it is a copy of.
-Type stated_elements(const Graph& graph, const Model& model, ValueId value);
 
 }  // namespace regraft::onnx

@@ -24,6 +24,10 @@ Tensor transpose(const Tensor& tensor, std::span<const std::int64_t> permutation
 Tensor broadcast_to(const Tensor& tensor, Tensor::Shape shape);
 /// The rows at these positions of the first axis, which must be in range.
 Tensor take_rows(const Tensor& tensor, std::span<const std::size_t> rows);
+/// The elements at the row-major offsets `row + column`, for each row in turn, as a tensor of that
+/// shape. No offset is negative, and any that is past the end gives the last element.
+Tensor take(const Tensor& tensor, std::span<const std::int64_t> rows,
+            std::span<const std::int64_t> columns, Tensor::Shape shape);
 
 /// The element at a row-major offset, as a bool, an int, a float or a string.
 Datum element_at(const Tensor& tensor, std::size_t offset);

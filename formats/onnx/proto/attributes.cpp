@@ -9,8 +9,8 @@
 #include "engine/graph/dialect.h"
 #include "engine/graph/graph_internals.h"
 #include "engine/graph/op_table.h"
-#include "formats/onnx/proto/element_types.h"
 #include "formats/onnx/proto/tensors.h"
+#include "ops/onnx/element_types.h"
 #include "regraft/error.h"
 #include "regraft/tensor_math.h"
 

@@ -5,9 +5,9 @@
 #include <algorithm>
 #include <climits>
 
-#include "formats/onnx/proto/element_types.h"
 #include "formats/onnx/proto/external_data.h"
 #include "formats/onnx/proto/schema.h"
+#include "ops/onnx/element_types.h"
 #include "regraft/error.h"
 #include "regraft/limits.h"
 

@@ -312,8 +312,7 @@ class BodyReader {
         throw Error(
             fmt::format("nothing defines output '{}' of '{}'", output.name, graph_.name(region_)));
       }
-      state_elements(value, output.type);
-      body().stated_results.push_back(decode_type(output.type));
+      body().stated_results.push_back(state(value, output.type));
       results.push_back(value);
     }
     if (is_main()) add_outside_uses(results);
@@ -347,7 +346,7 @@ class BodyReader {
   }
 
   void read_value_infos() {
-    std::vector<ValueId>& described = body().described;
+    std::vector<Description>& descriptions = body().descriptions;
     ValueId value;
     for (const Field& field : Fields(layout_.value_infos)) {
       if (field.tag() != layout_.value_info_tag) continue;
@@ -357,17 +356,19 @@ class BodyReader {
       const bool is_next = next.index() < graph_.value_limit() && graph_.name(next) == info.name;
       const bool is_local = is_next && graph_.region(graph_.producer(next)) == region_;
       value = is_local ? next : scope_.find(info.name);
-      described.push_back(value);
-      if (value) state_elements(value, info.type);
+      descriptions.push_back({value, value ? state(value, info.type) : Type()});
     }
   }
 
-  void state_elements(ValueId value, std::string_view type_proto) {
+  /// Notes as much of a stated type as is believed, and gives all of it.
+  Type state(ValueId value, std::string_view type_proto) {
+    const StatedTypes::Statement& stated = types_.decode(type_proto);
     // What a subgraph says of an outer value may hold only where that subgraph runs, and what a
     // function says, only for some of its calls.
     if (is_in_main_ && graph_.region(graph_.producer(value)) == region_) {
-      types_.state_elements(value, type_proto);
+      types_.state_elements(value, stated);
     }
+    return stated.whole;
   }
 
   void read_subgraph(const Subgraph& subgraph) {

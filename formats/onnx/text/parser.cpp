@@ -17,9 +17,9 @@
 #include <array>
 
 #include "formats/onnx/proto/attributes.h"
-#include "formats/onnx/proto/element_types.h"
 #include "formats/onnx/proto/tensors.h"
 #include "formats/onnx/text/lexer.h"
+#include "ops/onnx/element_types.h"
 #include "regraft/limits.h"
 
 namespace regraft::onnx::text {

@@ -4,19 +4,9 @@
 #include <unordered_set>
 
 #include "engine/graph/graph_internals.h"
-#include "formats/onnx/stated_types.h"
 
 namespace regraft::onnx {
 namespace {
-
-/// Adds a `ValueInfoProto` of the input, under `name`.
-void add_value_info(Message& message, const Field& field, std::string_view name) {
-  if (find_bytes(field.bytes(), ValueInfoField::Name) == name) {
-    message.add_field(field);
-  } else {
-    message.add_message(field.tag(), with_string(field.bytes(), ValueInfoField::Name, name));
-  }
-}
 
 bool is_output(const Graph& graph, ValueId value) {
   return std::ranges::any_of(graph.uses(value),
@@ -29,9 +19,9 @@ BodyWriter::BodyWriter(const Graph& graph, const Model& model, TensorWriter& ten
     : graph_(graph),
       model_(model),
       tensors_(tensors),
-      survey_(graph),
+      survey_(graph, model),
       claims_(model, survey_),
-      veils_(graph),
+      veils_(graph, model),
       names_(graph, model),
       nodes_(graph, names_, tensors, [this](RegionId region) { return encode(region); }) {}
 
@@ -112,7 +102,7 @@ void BodyWriter::add_declared_types(Contents& contents, NodeId node) {
   }
   for (const ValueId value : graph_.outputs(node)) {
     const bool is_stated =
-        graph_.has_declared_type(value) || !stated_elements(graph_, model_, value).is_unknown();
+        graph_.has_declared_type(value) || !model_.stated_elements(graph_, value).is_unknown();
     if (!is_stated || is_output(graph_, value)) continue;
     const Type type = without_other_names(survey_.of(value), model_.input_dims);
     contents.value_infos.add_message(GraphField::ValueInfo,
@@ -163,12 +153,12 @@ Message BodyWriter::encode_graph(RegionId region, Contents contents) {
         ++input;
         break;
       case GraphField::Output:
-        claims_.add(message, field, contents.outputs[output],
+        claims_.add(message, field, body.stated_results[output], contents.outputs[output],
                     graph_.operand(graph_.result(region), output), output_role(region, output));
         ++output;
         break;
       case GraphField::ValueInfo:
-        add_description(message, field, region, body.described[described++]);
+        add_description(message, field, region, body.descriptions[described++]);
         break;
       default: message.add_field(field);
     }
@@ -191,7 +181,7 @@ Message BodyWriter::encode_function(RegionId region, Contents contents) {
         message.add_string(field.tag(), contents.outputs[output++]);
         break;
       case FunctionField::ValueInfo:
-        add_description(message, field, region, body.described[described++]);
+        add_description(message, field, region, body.descriptions[described++]);
         break;
       default: tensors_.copy_field(message, Holder::Function, field);
     }
@@ -235,8 +225,8 @@ void BodyWriter::add_input(Message& message, const Field& field, RegionId region
   if (!owner || (is_loop && position < kLoopControls)) {
     return add_value_info(message, field, names_.of(value));
   }
-  claims_.add(message, field, names_.of(value), value,
-              is_loop ? Claims::Role::Hint : Claims::Role::Interface);
+  claims_.add(message, field, model_.stated_input(graph_, region, position), names_.of(value),
+              value, is_loop ? Claims::Role::Hint : Claims::Role::Interface);
 }
 
 // onnxruntime shapes the results of a Scan, and those that a Loop stacks, by the body's outputs.
@@ -255,13 +245,15 @@ Claims::Role BodyWriter::output_role(RegionId region, std::size_t position) {
 }
 
 void BodyWriter::add_description(Message& message, const Field& field, RegionId region,
-                                 ValueId value) {
+                                 Description description) {
+  const auto [value, stated] = description;
   if (!value || GraphInternals(graph_).origin(region) != region) return;
   const NodeId node = graph_.producer(value);
   if (!graph_.is_live(node) || names_.is_renamed(value)) return;
+  if (stated == survey_.of(value)) return message.add_field(field);
   // Of other ops, a runtime may need at least the element type.
-  if (claims_.is_false(field, value) && OpName::of(graph_.op(node)).domain.empty()) return;
-  claims_.add(message, field, find_bytes(field.bytes(), ValueInfoField::Name), value,
+  if (claims_.is_false(stated, value) && OpName::of(graph_.op(node)).domain.empty()) return;
+  claims_.add(message, field, stated, find_bytes(field.bytes(), ValueInfoField::Name), value,
               Claims::Role::Hint);
 }
 

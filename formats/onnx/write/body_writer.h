@@ -41,7 +41,8 @@ class BodyWriter {
                  ValueId value);
   Claims::Role output_role(RegionId region, std::size_t position);
   /// Adds an entry of `value_info`, or as much of it as still holds.
-  void add_description(Message& message, const Field& field, RegionId region, ValueId value);
+  void add_description(Message& message, const Field& field, RegionId region,
+                       Description description);
 
   const Graph& graph_;
   const Model& model_;

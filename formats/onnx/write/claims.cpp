@@ -27,6 +27,14 @@ Type zip_elements(Type a, Type b, Function function) {
 
 }  // namespace
 
+void add_value_info(Message& message, const Field& field, std::string_view name) {
+  if (find_bytes(field.bytes(), ValueInfoField::Name) == name) {
+    message.add_field(field);
+  } else {
+    message.add_message(field.tag(), with_string(field.bytes(), ValueInfoField::Name, name));
+  }
+}
+
 bool states_too_much(const Model& model, const Body& main, std::size_t output, Type inferred) {
   const Type stated = output < main.stated_results.size() ? main.stated_results[output] : Type();
   if (!stated.has_rank()) return false;
@@ -41,20 +49,14 @@ bool states_too_much(const Model& model, const Body& main, std::size_t output, T
          !std::ranges::equal(stated.dims(), inferred.dims(), is_safe);
 }
 
-void Claims::add(Message& message, const Field& field, std::string_view name, ValueId value,
-                 Role role) {
-  const Type stated = decoded(field);
+void Claims::add(Message& message, const Field& field, Type stated, std::string_view name,
+                 ValueId value, Role role) {
   const Type inferred = survey_.of(value);
   Type kept = corrected(stated, inferred);
   if (role == Role::Hint && (kept != stated || !survey_.is_beyond_inference(value))) {
     kept = confirmed(kept, inferred, value);
   }
-  if (kept == stated && find_bytes(field.bytes(), ValueInfoField::Name) == name) {
-    return message.add_field(field);
-  }
-  if (kept == stated) {
-    return message.add_message(field.tag(), with_string(field.bytes(), ValueInfoField::Name, name));
-  }
+  if (kept == stated) return add_value_info(message, field, name);
   Message info = encode_value_info(name, kept);
   for (const Field& part : Fields(field.bytes())) {
     if (part.tag() != ValueInfoField::Name && part.tag() != ValueInfoField::Type) {
@@ -62,18 +64,6 @@ void Claims::add(Message& message, const Field& field, std::string_view name, Va
     }
   }
   message.add_message(field.tag(), std::move(info));
-}
-
-bool Claims::is_false(const Field& field, ValueId value) {
-  const Type stated = decoded(field);
-  return corrected(stated, survey_.of(value)) != stated;
-}
-
-Type Claims::decoded(const Field& field) {
-  const auto [entry, is_first] =
-      decoded_.try_emplace(find_bytes(field.bytes(), ValueInfoField::Type));
-  if (is_first) entry->second = decode_type(entry->first);
-  return entry->second;
 }
 
 bool Claims::is_false(Dim stated, Dim inferred, Type whole) const {

@@ -8,6 +8,9 @@
 
 namespace regraft::onnx {
 
+/// Adds the `ValueInfoProto` in `field` as it is, under `name`.
+void add_value_info(Message& message, const Field& field, std::string_view name);
+
 /// Whether what the main graph states of that output is not safe to pass on to nodes that read a
 /// value of the inferred type, and cannot be corrected either.
 bool states_too_much(const Model& model, const Body& main, std::size_t output, Type inferred);
@@ -28,13 +31,15 @@ class Claims {
     Interface,
   };
 
-  /// Adds the `ValueInfoProto` in `field`, about `value` and under `name`.
-  void add(Message& message, const Field& field, std::string_view name, ValueId value, Role role);
-  /// Whether inference contradicts the `ValueInfoProto`.
-  bool is_false(const Field& field, ValueId value);
+  /// Adds the `ValueInfoProto` in `field`, which states that type, about `value` and under `name`.
+  void add(Message& message, const Field& field, Type stated, std::string_view name, ValueId value,
+           Role role);
+  /// Whether inference contradicts the type.
+  bool is_false(Type stated, ValueId value) const {
+    return corrected(stated, survey_.of(value)) != stated;
+  }
 
  private:
-  Type decoded(const Field& field);
   bool is_false(Dim stated, Dim inferred, Type whole) const;
   Type corrected(Type stated, Type inferred) const;
   Type confirmed(Type stated, Type inferred, ValueId value);
@@ -42,7 +47,6 @@ class Claims {
 
   const Model& model_;
   const Survey& survey_;
-  std::unordered_map<std::string_view, Type> decoded_;
   /// The dim that each of the file's names stood for first, other than those of the inputs.
   std::unordered_map<Symbol, Dim> meanings_;
 };

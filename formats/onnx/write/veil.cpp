@@ -7,6 +7,7 @@
 #include "engine/graph/graph_internals.h"
 #include "formats/onnx/proto/attributes.h"
 #include "ops/onnx/inference/inference.h"
+#include "ops/onnx/op_name.h"
 
 namespace regraft::onnx {
 namespace {

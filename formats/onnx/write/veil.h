@@ -18,7 +18,7 @@ namespace regraft::onnx {
 /// changes no result, so this errs on the side of what the runtime may know.
 class Veils final : private Walk {
  public:
-  explicit Veils(const Graph& graph) : Walk(graph) {}
+  Veils(const Graph& graph, const ModelFacts& model) : Walk(graph, model) {}
 
   /// Their positions, in order.
   std::vector<std::size_t> operands_to_hide(NodeId node);

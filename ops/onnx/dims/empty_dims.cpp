@@ -5,7 +5,6 @@
 #include <string_view>
 #include <vector>
 
-#include "formats/onnx/dialect.h"
 #include "ops/onnx/inference/inference.h"
 
 namespace regraft::onnx {
@@ -17,7 +16,8 @@ constexpr std::size_t kMaxProbedDims = 8;
 /// Walks the main graph with one dim set to 0, until sizes clash.
 class Probe final : public Walk {
  public:
-  explicit Probe(const Graph& graph) : Walk(graph), types_(graph.value_limit()) {}
+  explicit Probe(const Typing& outer)
+      : Walk(outer.graph(), outer.model()), types_(graph().value_limit()) {}
 
   bool finds_no_clash(Symbol name) {
     std::vector<Type> inputs = held_parameters(graph().main_region());
@@ -51,15 +51,14 @@ class Probe final : public Walk {
 
 }  // namespace
 
-bool can_be_empty(const Graph& graph, Symbol name) {
-  const Model& model = OnnxDialect::model_of(graph);
-  if (!model.input_dims.contains(name)) return true;
-  auto& verdicts = model.can_be_empty;
+bool can_be_empty(const Typing& typing, Symbol name) {
+  if (!typing.model().is_input_dim(name)) return true;
+  auto& verdicts = typing.model().memory().can_be_empty;
   if (const auto found = verdicts.find(name); found != verdicts.end()) return found->second;
   if (verdicts.size() == kMaxProbedDims) return true;
   // The walk may ask again.
   verdicts[name] = true;
-  const bool verdict = Probe(graph).finds_no_clash(name);
+  const bool verdict = Probe(typing).finds_no_clash(name);
   verdicts[name] = verdict;
   return verdict;
 }

@@ -33,12 +33,12 @@ class Evaluator {
   std::optional<Extents> evaluate(ValueId value, std::size_t max_rank = 1);
 
   /// The elements of a scalar or a vector. Empty if their number is unknown.
-  Extents operand(const NodeView& node, std::size_t position) { return read(node, position, 1); }
+  Extents operand(const TypedNode& node, std::size_t position) { return read(node, position, 1); }
   /// As above for the first operand, which may also be a matrix, as pads are while being reordered.
-  Extents matrix(const NodeView& node) { return read(node, 0, 2); }
+  Extents matrix(const TypedNode& node) { return read(node, 0, 2); }
 
  private:
-  Extents read(const NodeView& node, std::size_t position, std::size_t max_rank) {
+  Extents read(const TypedNode& node, std::size_t position, std::size_t max_rank) {
     const ValueId value = graph_.operand(node.node(), position);
     return value ? evaluate(value, max_rank).value_or(Extents()) : Extents();
   }
@@ -52,23 +52,25 @@ class Evaluator {
 
 // Each function below gives a node's elements, or too few of them if it cannot.
 
-Extents same_elements(Evaluator& evaluator, const NodeView& node) { return evaluator.matrix(node); }
+Extents same_elements(Evaluator& evaluator, const TypedNode& node) {
+  return evaluator.matrix(node);
+}
 
-Extents repeated(const NodeView& node, Extent element) {
+Extents repeated(const TypedNode& node, Extent element) {
   const Type type = node.typing().of(node.graph().output(node.node()));
   return Extents(length_of(type).value_or(0), element);
 }
 
-Extents expand(Evaluator& evaluator, const NodeView& node) {
+Extents expand(Evaluator& evaluator, const TypedNode& node) {
   const Extents elements = evaluator.operand(node, 0);
   return elements.size() == 1 ? repeated(node, elements.front()) : elements;
 }
 
-Extents shape(Evaluator& /*evaluator*/, const NodeView& node) {
+Extents shape(Evaluator& /*evaluator*/, const TypedNode& node) {
   return node.has_rank(0) ? selected_dims(node) : Extents();
 }
 
-Extents size(Evaluator& /*evaluator*/, const NodeView& node) {
+Extents size(Evaluator& /*evaluator*/, const TypedNode& node) {
   return node.has_rank(0) ? Extents{product(node.shape(0))} : Extents();
 }
 
@@ -85,7 +87,7 @@ Extent less(Extent a, Extent b) {
 Extent negation(Extent truth) { return truth.is_number() ? 1 - truth : Extent(); }
 
 /// The whole numbers among a float constant's elements, as the dynamo exporter writes some bounds.
-Extents whole_numbers(const NodeView& node) {
+Extents whole_numbers(const TypedNode& node) {
   const auto tensor = node.graph().constant(node.graph().operand(node.node(), 0));
   if (!tensor || tensor->size() > kMaxElements) return {};
   Extents elements(tensor->size());
@@ -98,7 +100,7 @@ Extents whole_numbers(const NodeView& node) {
   return elements;
 }
 
-Extents cast(Evaluator& evaluator, const NodeView& node) {
+Extents cast(Evaluator& evaluator, const TypedNode& node) {
   Extents elements =
       is_float(node.type(0).dtype()) ? whole_numbers(node) : evaluator.operand(node, 0);
   if (node.typing().of(node.graph().output(node.node())).dtype() == DType::Bool) {
@@ -107,7 +109,7 @@ Extents cast(Evaluator& evaluator, const NodeView& node) {
   return elements;
 }
 
-Extents concat(Evaluator& evaluator, const NodeView& node) {
+Extents concat(Evaluator& evaluator, const TypedNode& node) {
   Extents elements;
   for (std::size_t i = 0; i < node.operand_count() && elements.size() <= kMaxElements; ++i) {
     const Extents part = evaluator.operand(node, i);
@@ -116,7 +118,7 @@ Extents concat(Evaluator& evaluator, const NodeView& node) {
   return elements;
 }
 
-Extents gather(Evaluator& evaluator, const NodeView& node) {
+Extents gather(Evaluator& evaluator, const TypedNode& node) {
   const Extents data = evaluator.operand(node, 0);
   if (data.empty()) return {};
   Extents elements = evaluator.operand(node, 1);
@@ -126,7 +128,7 @@ Extents gather(Evaluator& evaluator, const NodeView& node) {
   return elements;
 }
 
-Extents slice(Evaluator& evaluator, const NodeView& node) {
+Extents slice(Evaluator& evaluator, const TypedNode& node) {
   const auto setting = [&](std::string_view name, std::size_t operand, Extent fallback) {
     if (!node.has(operand) && node.attribute(name) == nullptr) return fallback;
     const Ints listed = node.integers(name);
@@ -150,7 +152,7 @@ Extents slice(Evaluator& evaluator, const NodeView& node) {
   return elements;
 }
 
-Extents transpose(Evaluator& evaluator, const NodeView& node) {
+Extents transpose(Evaluator& evaluator, const TypedNode& node) {
   const Extents data = evaluator.matrix(node);
   if (data.empty() || node.rank(0) != 2 || node.integers("perm", {1, 0}) != Ints{1, 0}) return {};
   const auto rows = static_cast<std::size_t>(node.shape(0)[0].number());
@@ -161,7 +163,7 @@ Extents transpose(Evaluator& evaluator, const NodeView& node) {
   return elements;
 }
 
-Extents split(Evaluator& evaluator, const NodeView& node, ValueId piece) {
+Extents split(Evaluator& evaluator, const TypedNode& node, ValueId piece) {
   const Extents data = evaluator.operand(node, 0);
   std::size_t first = 0;
   for (const ValueId output : node.graph().outputs(node.node())) {
@@ -173,13 +175,13 @@ Extents split(Evaluator& evaluator, const NodeView& node, ValueId piece) {
   return {};
 }
 
-Extents constant_of_shape(Evaluator& /*evaluator*/, const NodeView& node) {
+Extents constant_of_shape(Evaluator& /*evaluator*/, const TypedNode& node) {
   const Datum* const value = node.attribute("value");
   require(value != nullptr && value->as_tensor().size() == 1);
   return repeated(node, value->as_tensor().int_at(0));
 }
 
-Extents reduce_product(Evaluator& evaluator, const NodeView& node) {
+Extents reduce_product(Evaluator& evaluator, const TypedNode& node) {
   const Extents data = evaluator.operand(node, 0);
   if (data.empty() || node.integer("noop_with_empty_axes", 0) != 0) return {};
   return {product(data)};
@@ -190,7 +192,7 @@ Extent element_at(const Extents& elements, std::size_t index) {
   return index < elements.size() ? elements[index] : Extent();
 }
 
-Extents where(Evaluator& evaluator, const NodeView& node) {
+Extents where(Evaluator& evaluator, const TypedNode& node) {
   const Extents condition = evaluator.operand(node, 0);
   const Extents yes = evaluator.operand(node, 1);
   const Extents no = evaluator.operand(node, 2);
@@ -206,14 +208,14 @@ Extents where(Evaluator& evaluator, const NodeView& node) {
 }
 
 template <Extent (*kFunction)(Extent)>
-Extents map(Evaluator& evaluator, const NodeView& node) {
+Extents map(Evaluator& evaluator, const TypedNode& node) {
   Extents elements = evaluator.operand(node, 0);
   std::ranges::transform(elements, elements.begin(), kFunction);
   return elements;
 }
 
 template <Extent (*kFunction)(Extent, Extent)>
-Extents combine(Evaluator& evaluator, const NodeView& node) {
+Extents combine(Evaluator& evaluator, const TypedNode& node) {
   Extents elements = evaluator.operand(node, 0);
   for (std::size_t operand = 1; operand < node.operand_count(); ++operand) {
     const Extents left = std::move(elements);
@@ -240,7 +242,7 @@ Extent greater_or_equal(Extent a, Extent b) { return negation(less(a, b)); }
 Extent both(Extent a, Extent b) { return a.is(0) || b.is(0) ? 0 : a * b; }
 Extent either(Extent a, Extent b) { return negation(both(negation(a), negation(b))); }
 
-using Kernel = Extents (*)(Evaluator&, const NodeView&);
+using Kernel = Extents (*)(Evaluator&, const TypedNode&);
 
 Kernel find_kernel(Symbol op) {
   static const std::unordered_map<Symbol, Kernel> kernels = {
@@ -289,7 +291,7 @@ Extents Evaluator::compute(ValueId value) {
     for (std::size_t i = 0; i < elements.size(); ++i) elements[i] = tensor->int_at(i);
     return elements;
   }
-  const NodeView node(typing_, graph_.producer(value));
+  const TypedNode node(typing_, graph_.producer(value));
   if (!node.is_standard()) return {};
   if (graph_.op(node.node()) == split_op) return split(*this, node, value);
   const Kernel kernel = find_kernel(graph_.op(node.node()));
@@ -346,7 +348,7 @@ std::optional<Ints> to_numbers(const std::optional<Extents>& elements) {
   return numbers;
 }
 
-Extents selected_dims(const NodeView& node) {
+Extents selected_dims(const TypedNode& node) {
   const Extents dims = node.shape(0);
   const auto [first, count] =
       slice_range(std::ssize(dims), node.integer("start", 0), node.integer("end", INT64_MAX), 1);

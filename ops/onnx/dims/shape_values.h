@@ -18,7 +18,7 @@ std::optional<Extents> evaluate_elements(const Typing& typing, ValueId value);
 std::optional<Ints> to_numbers(const std::optional<Extents>& elements);
 
 /// The dims that a Shape node gives, as its `start` and `end` select them.
-Extents selected_dims(const NodeView& node);
+Extents selected_dims(const TypedNode& node);
 
 /// The positions that Slice takes along one axis.
 struct SliceRange {

@@ -1,24 +1,16 @@
 // Ops that hold subgraphs, the inputs of those subgraphs, and calls of functions.
 #include <algorithm>
 
-#include "formats/onnx/dialect.h"
 #include "ops/onnx/dims/dim_names.h"
 #include "ops/onnx/inference/inference.h"
 #include "ops/onnx/inference/site.h"
+#include "ops/onnx/opsets.h"
 
 namespace regraft::onnx {
 namespace {
 
 /// Each trial of a loop's body but the last loses a dim of the state. Few loops need a third.
 constexpr int kMaxTrials = 4;
-
-const Body& stated_body(const Graph& graph, RegionId region) {
-  return OnnxDialect::model_of(graph).body(graph, region);
-}
-
-Type element_at(const std::vector<Type>& types, std::size_t position) {
-  return position < types.size() ? types[position] : Type();
-}
 
 /// A dim that is named after a value in a body may have another size each time that the body runs.
 Type without_local_names(Type type) { return without_dims(type, is_named_after_value); }
@@ -68,15 +60,16 @@ void loop(Site& site) {
       continue;
     }
     if (may_be_empty) {
-      const Body& body = stated_body(site.graph(), site.attribute("body")->as_region());
-      result = slice_of_possibly_empty(result, element_at(body.stated_results, i + 1));
+      const RegionId body = site.attribute("body")->as_region();
+      result = slice_of_possibly_empty(
+          result, site.typing().model().stated_result(site.graph(), body, i + 1));
     }
     site.set_type(i, stacked(result, 0, {}));
   }
 }
 
 /// How many of a Scan's operands are state, and so not scanned.
-std::size_t state_count(const NodeView& scan) {
+std::size_t state_count(const TypedNode& scan) {
   // Opset 8 had a batch axis and another first operand.
   give_up_unless(scan.opset() > 8);
   const std::int64_t scanned = scan.integer("num_scan_inputs");
@@ -84,7 +77,7 @@ std::size_t state_count(const NodeView& scan) {
   return scan.operand_count() - scanned;
 }
 
-std::int64_t scan_axis(const NodeView& scan, std::string_view attribute, std::size_t position) {
+std::int64_t scan_axis(const TypedNode& scan, std::string_view attribute, std::size_t position) {
   const Ints axes = scan.integers(attribute);
   return position < axes.size() ? axes[position] : 0;
 }
@@ -125,7 +118,7 @@ void settle(const Typing& typing, RegionId body, std::span<const Type> parameter
     if (!results) break;
     bool is_settled = true;
     for (std::size_t i = 0; i < states.size(); ++i) {
-      const Type common = common_type(states[i], element_at(*results, i));
+      const Type common = common_type(states[i], i < results->size() ? (*results)[i] : Type());
       const Type widened = with_elements_of(common, without_shape(states[i]));
       is_settled &= widened == states[i];
       states[i] = widened;
@@ -142,10 +135,10 @@ Type loop_control(DType dtype, Type stated) {
   return is_single ? Type::tensor(dtype, stated.dims()) : Type::unranked(dtype);
 }
 
-std::vector<Type> loop_parameters(const NodeView& loop, RegionId body) {
-  const std::vector<Type>& stated = stated_body(loop.graph(), body).stated_inputs;
-  std::vector<Type> types = {loop_control(DType::I64, element_at(stated, 0)),
-                             loop_control(DType::Bool, element_at(stated, 1))};
+std::vector<Type> loop_parameters(const TypedNode& loop, RegionId body) {
+  const ModelFacts& model = loop.typing().model();
+  std::vector<Type> types = {loop_control(DType::I64, model.stated_input(loop.graph(), body, 0)),
+                             loop_control(DType::Bool, model.stated_input(loop.graph(), body, 1))};
   if (provably_different(types[1], loop.type(1))) types[1] = without_shape(types[1]);
   for (std::size_t i = kLoopControls; i < loop.operand_count(); ++i) {
     types.push_back(loop.named_type(i));
@@ -154,7 +147,7 @@ std::vector<Type> loop_parameters(const NodeView& loop, RegionId body) {
   return types;
 }
 
-std::vector<Type> scan_parameters(const NodeView& scan, RegionId body) {
+std::vector<Type> scan_parameters(const TypedNode& scan, RegionId body) {
   const std::size_t states = state_count(scan);
   std::vector<Type> types(scan.operand_count());
   for (std::size_t i = 0; i < types.size(); ++i) {
@@ -169,7 +162,7 @@ std::vector<Type> scan_parameters(const NodeView& scan, RegionId body) {
   return types;
 }
 
-std::vector<Type> sequence_map_parameters(const NodeView& map) {
+std::vector<Type> sequence_map_parameters(const TypedNode& map) {
   std::vector<Type> types(map.operand_count());
   for (std::size_t i = 0; i < types.size(); ++i) {
     const Type given = map.type(i);
@@ -178,7 +171,7 @@ std::vector<Type> sequence_map_parameters(const NodeView& map) {
   return types;
 }
 
-std::vector<Type> parameters_of(const NodeView& owner, RegionId body) try {
+std::vector<Type> parameters_of(const TypedNode& owner, RegionId body) try {
   if (!owner.is_standard()) return {};
   const std::string_view op = owner.graph().op(owner.node()).str();
   if (op == "Loop") return loop_parameters(owner, body);
@@ -202,11 +195,11 @@ std::span<const InferenceRule> control_flow_rules() { return kControlFlowRules; 
 
 std::vector<Type> infer_parameters(const Typing& typing, RegionId region) {
   const Graph& graph = typing.graph();
-  const std::vector<Type>& stated = stated_body(graph, region).stated_inputs;
   std::vector<Type> types = parameters_of({typing, graph.owner(region)}, region);
   types.resize(graph.parameters(region).size());
   for (std::size_t i = 0; i < types.size(); ++i) {
-    types[i] = with_elements_of(types[i], without_shape(element_at(stated, i)));
+    types[i] =
+        with_elements_of(types[i], without_shape(typing.model().stated_input(graph, region, i)));
   }
   return types;
 }

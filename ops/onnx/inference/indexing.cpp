@@ -9,22 +9,12 @@
 namespace regraft::onnx {
 namespace {
 
-/// The positions of `axes`, or the first `fallback` positions if there are none.
-std::vector<std::size_t> positions(const Ints& axes, std::size_t rank, std::size_t fallback) {
-  std::vector<std::size_t> result(axes.empty() ? fallback : axes.size());
-  require(result.size() <= rank);
-  for (std::size_t i = 0; i < result.size(); ++i) {
-    result[i] = axes.empty() ? i : to_position(axes[i], rank);
-  }
-  return result;
-}
-
 void slice(Site& site) {
   Extents shape = site.shape(0);
   const auto starts = site.list("starts", 1);
   const auto axes = site.numbers("axes", 3);
   if (!axes || (axes->empty() && !starts)) return site.set_rank(0, shape.size());
-  const auto sliced = positions(*axes, shape.size(), starts ? starts->size() : 0);
+  const auto sliced = to_positions(*axes, shape.size(), starts ? starts->size() : 0);
   const Extents unknown(sliced.size());
   const Extents firsts = starts.value_or(unknown);
   const Extents ends = site.list("ends", 2).value_or(unknown);
@@ -33,7 +23,7 @@ void slice(Site& site) {
   require(firsts.size() == sliced.size() && ends.size() == sliced.size() &&
           steps.size() == sliced.size());
   for (std::size_t i = 0; i < sliced.size(); ++i) {
-    require(!steps[i].is(0) && std::ranges::count(sliced, sliced[i]) == 1);
+    require(!steps[i].is(0));
     shape[sliced[i]] = slice_range(shape[sliced[i]], firsts[i], ends[i], steps[i]).count;
   }
   site.set_shape(0, shape);
@@ -65,7 +55,7 @@ void pad(Site& site) {
   site.require_rank(1, 1);
   const auto axes = site.numbers("axes", 3);
   if (!axes) return site.set_rank(0, shape.size());
-  const auto padded = positions(*axes, shape.size(), shape.size());
+  const auto padded = to_positions(*axes, shape.size(), shape.size());
   const Extents pads =
       site.list(site.opset() < 2 ? "paddings" : "pads", 1).value_or(Extents(2 * padded.size()));
   require(pads.size() == 2 * padded.size());
@@ -77,7 +67,7 @@ void pad(Site& site) {
 
 void center_crop_pad(Site& site) {
   Extents shape = site.shape(0);
-  const auto axes = positions(site.integers("axes"), shape.size(), shape.size());
+  const auto axes = to_positions(site.integers("axes"), shape.size(), shape.size());
   const Extents sizes = site.elements(1).value_or(Extents(axes.size()));
   require(sizes.size() == axes.size());
   for (std::size_t i = 0; i < axes.size(); ++i) shape[axes[i]] = sizes[i];
@@ -105,7 +95,7 @@ std::optional<std::vector<double>> resize_scales(const Site& site) {
 void resize(Site& site) {
   Extents shape = site.shape(0);
   const Ints listed = site.integers("axes");
-  const auto axes = positions(listed, shape.size(), shape.size());
+  const auto axes = to_positions(listed, shape.size(), shape.size());
   Extents sizes(axes.size());
   if (const auto scales = resize_scales(site); scales && !scales->empty()) {
     require(scales->size() == axes.size());

@@ -3,12 +3,13 @@
 #include <algorithm>
 #include <unordered_map>
 
+#include "engine/graph/dialect.h"
 #include "engine/graph/graph_internals.h"
 #include "engine/support/scoped.h"
-#include "formats/onnx/dialect.h"
-#include "formats/onnx/stated_types.h"
 #include "ops/onnx/dims/shape_values.h"
 #include "ops/onnx/inference/site.h"
+#include "ops/onnx/op_name.h"
+#include "ops/onnx/opsets.h"
 #include "regraft/error.h"
 
 namespace regraft::onnx {
@@ -84,11 +85,19 @@ void infer_as(std::string_view op, Site& site) { apply(*standard_rule(Symbol(op)
 
 Inferred infer_node(const Typing& typing, NodeId node) {
   const Graph& graph = typing.graph();
+  RecentResults& recent = typing.model().memory().results;
+  const auto key = RecentResults::key_of(typing, node);
+  if (const Type known = key ? recent.find(*key) : Type(); !known.is_unknown()) {
+    return {.types = {known}};
+  }
   Site site(typing, node);
   Inferred inferred;
   try {
     infer_site(site);
     inferred.types = site.take_types();
+    if (key && !site.has_read_elements() && inferred.types[0].dtype() != DType::Unknown) {
+      recent.add(*key, inferred.types[0]);
+    }
   } catch (const InvalidNode&) {
     inferred = {.types = site.take_types(), .is_invalid = true};
     std::ranges::transform(inferred.types, inferred.types.begin(), without_shape);
@@ -99,14 +108,17 @@ Inferred infer_node(const Typing& typing, NodeId node) {
   for (const ValueId value : graph.outputs(node)) {
     Type& type = inferred.types[graph.position(value)];
     if (type.dtype() != DType::Unknown) continue;
-    type = with_elements_of(type, stated_elements(graph, OnnxDialect::model_of(graph), value));
+    type = with_elements_of(type, typing.model().stated_elements(graph, value));
   }
   return inferred;
 }
 
-std::vector<Type> infer_types(const Graph& graph, NodeId node) {
-  const Typing typing(graph);
-  if (!graph.is_parameter(node)) return infer_node(typing, node).types;
+std::vector<Type> infer_types(const Typing& typing, NodeId node) {
+  const Graph& graph = typing.graph();
+  if (!graph.is_parameter(node)) {
+    const OutputTypes types = infer_node(typing, node).types;
+    return {types.begin(), types.end()};
+  }
   const RegionId region = graph.region(node);
   if (!graph.owner(region)) return {};
 
@@ -129,8 +141,8 @@ bool is_foreign(const Graph& graph, NodeId node) {
          !graph.find_function(op.str());
 }
 
-Datum shape_value(const Graph& graph, ValueId value) {
-  const auto elements = evaluate_elements(Typing(graph), value);
+Datum shape_value(const Typing& typing, ValueId value) {
+  const auto elements = evaluate_elements(typing, value);
   if (!elements) return {};
   List list;
   list.reserve(elements->size());

@@ -2,15 +2,11 @@
 // shape that the file states.
 #pragma once
 
-#include <string_view>
 #include <vector>
 
 #include "ops/onnx/inference/typing.h"
 
 namespace regraft::onnx {
-
-/// The domain of onnxruntime's own ops.
-inline constexpr std::string_view kContribDomain = "com.microsoft";
 
 /// The types of the node's outputs, from its attributes and its operands' types and values. What
 /// cannot be told for certain is unknown. The node is not a parameter.
@@ -18,13 +14,13 @@ Inferred infer_node(const Typing& typing, NodeId node);
 /// The types that a subgraph's inputs have each time that it runs.
 std::vector<Type> infer_parameters(const Typing& typing, RegionId region);
 /// See `Dialect::infer_types`.
-std::vector<Type> infer_types(const Graph& graph, NodeId node);
+std::vector<Type> infer_types(const Typing& typing, NodeId node);
 
 /// Whether the node's op is neither ONNX's, in a version that is known here, nor onnxruntime's, nor
 /// a function of the model.
 bool is_foreign(const Graph& graph, NodeId node);
 
 /// See `Dialect::shape_value`.
-Datum shape_value(const Graph& graph, ValueId value);
+Datum shape_value(const Typing& typing, ValueId value);
 
 }  // namespace regraft::onnx

@@ -1,7 +1,7 @@
 // Whole layers: normalisation, recurrence, attention, losses, and transforms of signals and text.
 #include <algorithm>
 
-#include "formats/onnx/proto/element_types.h"
+#include "ops/onnx/element_types.h"
 #include "ops/onnx/inference/site.h"
 
 namespace regraft::onnx {

@@ -12,7 +12,7 @@ namespace regraft::onnx {
 namespace {
 
 /// The element type that the signature gives an output, directly or through its type variable.
-DType implied_dtype(const NodeView& node, const OpInfo& info, const Port& output) {
+DType implied_dtype(const TypedNode& node, const OpInfo& info, const Port& output) {
   if (output.dtype != DType::Unknown || output.type_variable.empty()) return output.dtype;
   for (std::size_t i = 0; i < node.operand_count() && !info.operands.empty(); ++i) {
     const Port& port = info.operands[std::min(i, info.operands.size() - 1)];
@@ -27,10 +27,6 @@ DType implied_dtype(const NodeView& node, const OpInfo& info, const Port& output
 
 }  // namespace
 
-void require(bool condition) {
-  if (!condition) throw InvalidNode();
-}
-
 Extent require_equal(Extent a, Extent b) {
   require(!a.is_number() || !b.is_number() || a.is(b));
   return unify(a, b);
@@ -38,12 +34,6 @@ Extent require_equal(Extent a, Extent b) {
 
 void give_up_unless(bool condition) {
   if (!condition) throw Error("the node's types cannot be inferred");
-}
-
-std::size_t to_position(std::int64_t axis, std::size_t rank) {
-  const auto count = static_cast<std::int64_t>(rank);
-  require(-count <= axis && axis < count);
-  return static_cast<std::size_t>(axis < 0 ? axis + count : axis);
 }
 
 Extents broadcast(const Extents& a, const Extents& b) {
@@ -69,24 +59,26 @@ Extents matrix_product(const Extents& a, const Extents& b) {
   return shape;
 }
 
-int NodeView::opset() const { return GraphInternals(graph_).dialect().version(graph_.op(node_)); }
-
-bool NodeView::is_standard() const {
-  return graph_.op_info(graph_.op(node_)) != nullptr && !called_function();
+int TypedNode::opset() const {
+  return GraphInternals(graph()).dialect().version(graph().op(node()));
 }
 
-RegionId NodeView::called_function() const {
+bool TypedNode::is_standard() const {
+  return graph().op_info(graph().op(node())) != nullptr && !called_function();
+}
+
+RegionId TypedNode::called_function() const {
   static const Symbol by_op("op");
-  const std::span<const Call> calls = graph_.calls(node_);
+  const std::span<const Call> calls = graph().calls(node());
   return !calls.empty() && calls.front().attribute == by_op ? calls.front().region : RegionId();
 }
 
-Type NodeView::type(std::size_t operand) const {
-  const ValueId value = graph_.operand(node_, operand);
+Type TypedNode::type(std::size_t operand) const {
+  const ValueId value = graph().operand(node(), operand);
   return value ? typing_.of(value) : Type();
 }
 
-Type NodeView::named_type(std::size_t operand) const {
+Type TypedNode::named_type(std::size_t operand) const {
   const Type known = type(operand);
   if (std::ranges::none_of(known.dims(), &Dim::is_unknown)) return known;
   std::vector<Dim> dims(known.dims().size());
@@ -94,67 +86,34 @@ Type NodeView::named_type(std::size_t operand) const {
   return Type::tensor(known.dtype(), dims);
 }
 
-std::size_t NodeView::rank(std::size_t operand) const {
+std::size_t TypedNode::rank(std::size_t operand) const {
   give_up_unless(has_rank(operand));
   return type(operand).dims().size();
 }
 
-void NodeView::require_rank(std::size_t operand, std::size_t wanted) const {
+void TypedNode::require_rank(std::size_t operand, std::size_t wanted) const {
   require(!has_rank(operand) || rank(operand) == wanted);
 }
 
-Extents NodeView::shape(std::size_t operand) const { return shape(operand, 0); }
+Extents TypedNode::shape(std::size_t operand) const { return shape(operand, 0); }
 
-Extents NodeView::shape(std::size_t operand, std::size_t min_rank) const {
+Extents TypedNode::shape(std::size_t operand, std::size_t min_rank) const {
   require(rank(operand) >= min_rank);
-  const ValueId value = graph_.operand(node_, operand);
+  const ValueId value = graph().operand(node(), operand);
   const std::span<const Dim> dims = typing_.of(value).dims();
   Extents sizes(dims.size());
   for (std::size_t i = 0; i < dims.size(); ++i) sizes[i] = Extent::of(dims[i], value, i);
   return sizes;
 }
 
-const Datum* NodeView::attribute(std::string_view name) const {
-  for (const Attribute& attribute : graph_.attributes(node_)) {
-    if (attribute.name.str() == name) return &attribute.value;
-  }
-  return nullptr;
-}
-
-std::int64_t NodeView::integer(std::string_view name) const {
-  require(attribute(name) != nullptr);
-  return integer(name, 0);
-}
-
-std::int64_t NodeView::integer(std::string_view name, std::int64_t fallback) const {
-  const Datum* const value = attribute(name);
-  return value != nullptr ? value->as_int() : fallback;
-}
-
-Ints NodeView::integers(std::string_view name, Ints fallback) const {
-  const Datum* const value = attribute(name);
-  return value != nullptr ? value->as_ints() : std::move(fallback);
-}
-
-std::string_view NodeView::text(std::string_view name, std::string_view fallback) const {
-  const Datum* const value = attribute(name);
-  return value != nullptr ? value->as_string() : fallback;
-}
-
-DType NodeView::dtype(std::string_view name, DType fallback) const {
-  const Datum* const value = attribute(name);
-  if (value == nullptr || *value == Datum(0)) return fallback;
-  return value->is(Datum::Kind::DType) ? value->as_dtype() : DType::Unknown;
-}
-
-Type NodeView::body_result(std::string_view name, std::size_t position) const {
+Type TypedNode::body_result(std::string_view name, std::size_t position) const {
   const Datum* const body = attribute(name);
   require(body != nullptr);
-  return NodeView(typing_, graph_.result(body->as_region())).type(position);
+  return TypedNode(typing_, graph().result(body->as_region())).type(position);
 }
 
 Site::Site(const Typing& typing, NodeId node)
-    : NodeView(typing, node), types_(output_count()), dtypes_(output_count(), DType::Unknown) {
+    : TypedNode(typing, node), types_(output_count()), dtypes_(output_count(), DType::Unknown) {
   const OpInfo* const info = graph().op_info(graph().op(node));
   if (info == nullptr || info->outputs.empty()) return;
   for (std::size_t i = 0; i < types_.size(); ++i) {
@@ -165,6 +124,7 @@ Site::Site(const Typing& typing, NodeId node)
 
 std::optional<Extents> Site::elements(std::size_t operand) const {
   if (!has(operand)) return std::nullopt;
+  has_read_elements_ = true;
   return evaluate_elements(typing(), graph().operand(node(), operand));
 }
 
@@ -185,6 +145,7 @@ std::optional<Ints> Site::numbers(std::string_view name, std::size_t operand) co
 
 std::optional<std::vector<double>> Site::reals(std::size_t operand) const {
   if (!has(operand)) return std::nullopt;
+  has_read_elements_ = true;
   const auto tensor = graph().constant(graph().operand(node(), operand));
   if (!tensor || !tensor->is_numeric() || tensor->size() > kMaxElements) return std::nullopt;
   return tensor->doubles();
@@ -217,7 +178,7 @@ void Site::copy_shape(std::size_t output, std::size_t operand) {
   }
 }
 
-std::vector<Type> Site::take_types() {
+OutputTypes Site::take_types() {
   for (std::size_t i = 0; i < types_.size(); ++i) {
     if (types_[i].is_unknown() && dtypes_[i] != DType::Unknown)
       types_[i] = Type::unranked(dtypes_[i]);

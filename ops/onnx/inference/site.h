@@ -6,52 +6,33 @@
 #include <string_view>
 #include <vector>
 
-#include "formats/onnx/proto/types.h"
 #include "ops/onnx/dims/extent.h"
+#include "ops/onnx/dims/partial_types.h"
 #include "ops/onnx/inference/typing.h"
-#include "regraft/error.h"
+#include "ops/onnx/node_view.h"
 
 namespace regraft::onnx {
 
-using Ints = std::vector<std::int64_t>;
-
-/// The node's op does not take such operands or attributes.
-class InvalidNode : public Error {
- public:
-  InvalidNode() : Error("the node is invalid") {}
-};
-
-/// Throws `InvalidNode` unless the condition holds.
-void require(bool condition);
 /// As `require`, for two sizes that the op wants equal. Gives the more telling of them.
 Extent require_equal(Extent a, Extent b);
 /// Throws `Error` unless the condition holds: the node may be valid, but no more can be told.
 void give_up_unless(bool condition);
-/// An axis that may count from the back, as a position. It must be within the rank.
-std::size_t to_position(std::int64_t axis, std::size_t rank);
 Extents broadcast(const Extents& a, const Extents& b);
 /// The shape that MatMul gives.
 Extents matrix_product(const Extents& a, const Extents& b);
 
-/// A node's operands and attributes. Asking for what is malformed, or for an attribute that a
-/// function takes by reference, throws `Error`.
-class NodeView {
+/// A node with the types of its operands.
+class TypedNode : public NodeView {
  public:
-  NodeView(const Typing& typing, NodeId node)
-      : typing_(typing), graph_(typing.graph()), node_(node) {}
+  TypedNode(const Typing& typing, NodeId node) : NodeView(typing.graph(), node), typing_(typing) {}
 
   const Typing& typing() const { return typing_; }
-  const Graph& graph() const { return graph_; }
-  NodeId node() const { return node_; }
   int opset() const;
   /// Whether an op table knows the op at the model's opset. Else its name tells nothing.
   bool is_standard() const;
   /// The function of the model that the node calls, if any.
   RegionId called_function() const;
-  std::size_t operand_count() const { return graph_.operands(node_).size(); }
-  std::size_t output_count() const { return graph_.outputs(node_).size(); }
 
-  bool has(std::size_t operand) const { return static_cast<bool>(graph_.operand(node_, operand)); }
   /// Unknown for an omitted operand.
   Type type(std::size_t operand) const;
   /// As `type`, with a name for each dynamic dim of a tensor.
@@ -64,25 +45,16 @@ class NodeView {
   /// As above, for an operand whose rank must be at least `min_rank`.
   Extents shape(std::size_t operand, std::size_t min_rank) const;
 
-  /// Null if it is absent.
-  const Datum* attribute(std::string_view name) const;
-  std::int64_t integer(std::string_view name) const;
-  std::int64_t integer(std::string_view name, std::int64_t fallback) const;
-  Ints integers(std::string_view name, Ints fallback = {}) const;
-  std::string_view text(std::string_view name, std::string_view fallback) const;
-  DType dtype(std::string_view name, DType fallback) const;
   /// The type of an output of the subgraph in that attribute.
   Type body_result(std::string_view name, std::size_t position) const;
 
  private:
   const Typing& typing_;
-  const Graph& graph_;
-  NodeId node_;
 };
 
 /// A node whose output types are being inferred. What a rule has set stands even if it then gives
 /// up, so each sets element types before shapes.
-class Site : public NodeView {
+class Site : public TypedNode {
  public:
   /// The outputs start with the element types that the op's signature implies.
   Site(const Typing& typing, NodeId node);
@@ -106,15 +78,19 @@ class Site : public NodeView {
   /// Gives the output the operand's shape, if that is known.
   void copy_shape(std::size_t output, std::size_t operand);
 
-  std::vector<Type> take_types();
+  OutputTypes take_types();
+  /// Whether the types may depend on the operands' elements, and not only on their types.
+  bool has_read_elements() const { return has_read_elements_; }
 
  private:
-  std::vector<Type> types_;
+  OutputTypes types_;
   /// Kept apart from `types_` so that a type is interned once, when its shape is known.
-  boost::container::small_vector<DType, 2> dtypes_;
+  boost::container::small_vector<DType, 4> dtypes_;
+  mutable bool has_read_elements_ = false;
 };
 
-/// How to infer the outputs of some ops.
+/// How to infer the outputs of some ops. `RecentResults` relies on rules reading their operands'
+/// elements only through the site.
 struct InferenceRule {
   /// Separated by spaces.
   std::string_view ops;

@@ -6,8 +6,8 @@
 
 namespace regraft::onnx {
 
-Survey::Survey(const Graph& graph)
-    : Walk(graph), types_(graph.value_limit()), marks_(graph.value_limit()) {}
+Survey::Survey(const Graph& graph, const ModelFacts& model)
+    : Walk(graph, model), types_(graph.value_limit()), marks_(graph.value_limit()) {}
 
 void Survey::cover(RegionId region) {
   for (const NodeId parameter : graph().parameters(region)) {

@@ -10,7 +10,7 @@ namespace regraft::onnx {
 /// changed what it computes.
 class Survey final : public Walk {
  public:
-  explicit Survey(const Graph& graph);
+  Survey(const Graph& graph, const ModelFacts& model);
 
   /// For the main graph or a function.
   void cover(RegionId region);

@@ -70,7 +70,7 @@ std::optional<std::vector<Type>> Trial::results(const Typing& outer, RegionId re
   Trial trial(outer, around != nullptr ? around->steps_left_ : steps,
               around != nullptr ? around->depth_ + 1 : 0);
   if (trial.depth_ > kMaxTrialDepth || !trial.walk(region, parameters)) return std::nullopt;
-  const NodeView result(trial, graph.result(region));
+  const TypedNode result(trial, graph.result(region));
   std::vector<Type> types(result.operand_count());
   for (std::size_t i = 0; i < types.size(); ++i) types[i] = result.named_type(i);
   return types;

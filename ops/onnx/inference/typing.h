@@ -7,6 +7,8 @@
 #include <unordered_map>
 #include <vector>
 
+#include "ops/onnx/dims/extent.h"
+#include "ops/onnx/inference/model_facts.h"
 #include "regraft/graph.h"
 
 namespace regraft::onnx {
@@ -16,22 +18,25 @@ class Trial;
 /// The types that the graph holds.
 class Typing {
  public:
-  explicit Typing(const Graph& graph) : graph_(graph) {}
+  Typing(const Graph& graph, const ModelFacts& model) : graph_(graph), model_(model) {}
   Typing(const Typing&) = delete;
   Typing& operator=(const Typing&) = delete;
   virtual ~Typing() = default;
 
   const Graph& graph() const { return graph_; }
+  const ModelFacts& model() const { return model_; }
   virtual Type of(ValueId value) const { return graph_.type(value); }
   virtual const Trial* as_trial() const { return nullptr; }
 
  private:
   const Graph& graph_;
+  const ModelFacts& model_;
 };
 
+using OutputTypes = boost::container::small_vector<Type, 4>;
+
 struct Inferred {
-  /// One for each output.
-  std::vector<Type> types;
+  OutputTypes types;
   /// Whether the op does not take such operands. The outputs then have no shapes.
   bool is_invalid = false;
 };
@@ -63,7 +68,7 @@ class Trial final : public Walk {
 
  private:
   Trial(const Typing& outer, std::size_t& steps_left, int depth)
-      : Walk(outer.graph()), outer_(outer), steps_left_(steps_left), depth_(depth) {}
+      : Walk(outer.graph(), outer.model()), outer_(outer), steps_left_(steps_left), depth_(depth) {}
 
   void record(ValueId value, Type type) override { types_[value] = type; }
   std::optional<Inferred> infer(NodeId node) override;

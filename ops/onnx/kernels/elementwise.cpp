@@ -9,7 +9,7 @@
 #include "ops/onnx/kernels/operation.h"
 #include "regraft/tensor_math.h"
 
-namespace regraft::builtin::onnx {
+namespace regraft::onnx::kernels {
 namespace {
 
 using Int = std::int64_t;
@@ -17,7 +17,7 @@ using Bits = std::uint64_t;
 
 Tensor broadcast_operand(const Operation& op, std::size_t position) {
   // Before opset 7 this attribute aligned the operands in another way.
-  require(op.attribute("axis").is_none());
+  require(op.setting("axis").is_none());
   return broadcast_to(op.operand(position), op.shape());
 }
 
@@ -145,7 +145,7 @@ Tensor mean(const Operation& op) {
 }
 
 Tensor shift(const Operation& op) {
-  const bool is_left = op.attribute("direction").as_string() == "LEFT";
+  const bool is_left = op.setting("direction").as_string() == "LEFT";
   const auto width = static_cast<Bits>(bit_width(op.dtype()));
   return op.result(combine(op, ints, [&](Int number, Bits count) {
     require(count < width);
@@ -172,7 +172,7 @@ Tensor clip_elements(const Operation& op, Elements (*read)(const Operation&, std
     if (op.has(operand)) {
       limits = read(op, operand);
     } else if constexpr (std::is_same_v<Elements, Reals>) {
-      const Datum stated = op.attribute(attribute);
+      const Datum stated = op.setting(attribute);
       const double omitted = greatest_finite(op.dtype()) * (operand == 1 ? -1 : 1);
       limits.assign(elements.size(), stated.is_none() ? omitted : stated.as_float());
     }
@@ -271,4 +271,4 @@ constexpr Kernel kElementwiseKernels[] = {
 
 std::span<const Kernel> elementwise_kernels() { return kElementwiseKernels; }
 
-}  // namespace regraft::builtin::onnx
+}  // namespace regraft::onnx::kernels

@@ -4,7 +4,7 @@
 #include "ops/onnx/kernels/select.h"
 #include "regraft/tensor_math.h"
 
-namespace regraft::builtin::onnx {
+namespace regraft::onnx::kernels {
 namespace {
 
 std::int64_t count_of(const Tensor& tensor) { return static_cast<std::int64_t>(tensor.size()); }
@@ -63,14 +63,14 @@ Tensor gather_elements(const Operation& op) {
 }
 
 Tensor gather_nd(const Operation& op) {
-  const std::int64_t batch_rank = op.flag("batch_dims") ? op.attribute("batch_dims").as_int() : 0;
+  const std::int64_t batch_rank = op.flag("batch_dims") ? op.setting("batch_dims").as_int() : 0;
   return select(op.operand(0), slice_offsets(op, batch_rank), op.shape());
 }
 
 Tensor scatter(const Operation& op, const Ints& targets) {
   const Tensor data = op.operand(0);
   const Tensor updates = op.operand(2);
-  const Datum reduction = op.attribute("reduction");
+  const Datum reduction = op.setting("reduction");
   require((reduction.is_none() || reduction.as_string() == "none") &&
           targets.size() == updates.size());
   Ints offsets = progression(count_of(data), 1);
@@ -118,7 +118,7 @@ Tensor triangle(const Operation& op) {
 Tensor eye(const Operation& op) {
   const Tensor::Shape shape = op.shape();
   require(shape.size() == 2);
-  const std::int64_t diagonal = op.attribute("k").as_int();
+  const std::int64_t diagonal = op.setting("k").as_int();
   Ints elements = progression(static_cast<std::int64_t>(element_count(shape)), 1);
   for (std::int64_t& i : elements) i = i % shape[1] - i / shape[1] == diagonal ? 1 : 0;
   return op.result(elements);
@@ -157,4 +157,4 @@ constexpr Kernel kIndexingKernels[] = {
 
 std::span<const Kernel> indexing_kernels() { return kIndexingKernels; }
 
-}  // namespace regraft::builtin::onnx
+}  // namespace regraft::onnx::kernels

@@ -4,7 +4,7 @@
 #include "ops/onnx/kernels/select.h"
 #include "regraft/tensor_math.h"
 
-namespace regraft::builtin::onnx {
+namespace regraft::onnx::kernels {
 namespace {
 
 Tensor reshape(const Operation& op) { return op.operand(0).reshaped(op.shape()); }
@@ -12,7 +12,7 @@ Tensor reshape(const Operation& op) { return op.operand(0).reshaped(op.shape());
 Tensor expand(const Operation& op) { return broadcast_to(op.operand(0), op.shape()); }
 
 Tensor constant_of_shape(const Operation& op) {
-  const Datum value = op.attribute("value");
+  const Datum value = op.setting("value");
   const Tensor element =
       value.is_none() ? Tensor::from_ints(DType::F32, {}, Ints{0}) : value.as_tensor().reshaped({});
   return broadcast_to(element, op.shape());
@@ -33,20 +33,11 @@ Tensor range(const Operation& op) {
   return op.result(elements);
 }
 
-Tensor permute(const Tensor& data, const Ints& permutation, Tensor::Shape shape) {
-  AxisOffsets own = identity_offsets(data.shape());
-  require(std::ranges::is_permutation(permutation, progression(std::ssize(own), 1)));
-  AxisOffsets axes(own.size());
-  for (std::size_t i = 0; i < axes.size(); ++i) axes[i] = std::move(own[permutation[i]]);
-  return select(data, axes, std::move(shape));
-}
-
-Tensor transpose(const Operation& op) {
+Tensor permute(const Operation& op) {
   const Tensor data = op.operand(0);
   const std::int64_t rank = std::ssize(data.shape());
-  const Datum perm = op.attribute("perm");
-  return permute(data, perm.is_none() ? progression(rank, -1, rank - 1) : perm.as_ints(),
-                 op.shape());
+  require_whole_bytes(data.dtype());
+  return transpose(data, op.integers("perm", progression(rank, -1, rank - 1)));
 }
 
 Tensor tile(const Operation& op) {
@@ -84,26 +75,15 @@ Tensor split(const Operation& op) {
   return select(data, axes, shape);
 }
 
-/// The listed axes as positions, or the first `count` if none is listed.
-Ints axes_or_leading(Ints axes, std::int64_t count, std::int64_t rank) {
-  if (axes.empty()) axes = progression(count, 1);
-  require(std::ssize(axes) == count);
-  for (std::int64_t& axis : axes) axis = to_position(axis, rank);
-  Ints sorted = axes;
-  std::ranges::sort(sorted);
-  require(std::ranges::adjacent_find(sorted) == sorted.end());
-  return axes;
-}
-
 Tensor slice(const Operation& op) {
   const Tensor data = op.operand(0);
   const Tensor::Shape shape = op.shape();
   const Ints starts = op.list("starts", 1);
-  const Ints sliced = axes_or_leading(op.list("axes", 3), std::ssize(starts), std::ssize(shape));
+  const auto sliced = to_positions(op.list("axes", 3), shape.size(), starts.size());
   const Ints steps = op.has(4) ? op.operand(4).ints() : Ints(starts.size(), 1);
   require(steps.size() == starts.size() && shape.size() == data.shape().size());
   const Ints ends = op.list("ends", 2);
-  require(ends.size() == starts.size());
+  require(ends.size() == starts.size() && sliced.size() == starts.size());
   AxisOffsets axes = identity_offsets(data.shape());
   for (std::size_t i = 0; i < sliced.size(); ++i) {
     // To onnxruntime these mean "to the end" also when stepping back.
@@ -135,10 +115,10 @@ Tensor pad(const Operation& op) {
   const Tensor data = op.operand(0);
   const Tensor::Shape shape = op.shape();
   const Ints pads = op.list("pads", 1);
-  const Ints padded = axes_or_leading(op.list("axes", 3), std::ssize(pads) / 2, std::ssize(shape));
-  const std::string mode = op.attribute("mode").as_string();
+  const auto padded = to_positions(op.list("axes", 3), shape.size(), pads.size() / 2);
+  const std::string mode = op.setting("mode").as_string();
   const bool is_constant = mode == "constant";
-  require(!pads.empty() && shape.size() == data.shape().size());
+  require(!pads.empty() && padded.size() == pads.size() / 2 && shape.size() == data.shape().size());
   require(std::ranges::all_of(pads, [&](std::int64_t count) {
     return count <= INT32_MAX && count >= (is_constant ? INT32_MIN : 0);
   }));
@@ -156,7 +136,7 @@ Tensor pad(const Operation& op) {
     axes[padded[i]] = std::move(offsets);
   }
   if (op.has(2)) return select(data, axes, shape, op.operand(2));
-  const Datum value = op.attribute("value");
+  const Datum value = op.setting("value");
   if (value.is_none()) return select(data, axes, shape);
   return select(data, axes, shape, Tensor::from_doubles(op.dtype(), {}, Reals{value.as_float()}));
 }
@@ -174,7 +154,7 @@ constexpr Kernel kLayoutKernels[] = {
     {"Concat", concat, true},
     {"ConstantOfShape", constant_of_shape},
     {"Range", range},
-    {"Transpose", transpose},
+    {"Transpose", permute},
     {"Split", split},
     {"Slice", slice},
     {"Pad", pad},
@@ -184,4 +164,4 @@ constexpr Kernel kLayoutKernels[] = {
 
 std::span<const Kernel> layout_kernels() { return kLayoutKernels; }
 
-}  // namespace regraft::builtin::onnx
+}  // namespace regraft::onnx::kernels

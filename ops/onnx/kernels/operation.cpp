@@ -3,10 +3,9 @@
 #include <algorithm>
 #include <cmath>
 
-#include "regraft/error.h"
 #include "regraft/limits.h"
 
-namespace regraft::builtin::onnx {
+namespace regraft::onnx::kernels {
 namespace {
 
 /// Indexed by the op's symbol.
@@ -24,15 +23,6 @@ std::vector<const Kernel*> index_kernels() {
 }
 
 }  // namespace
-
-void require(bool condition) {
-  if (!condition) throw Error("the node cannot be folded");
-}
-
-std::int64_t to_position(std::int64_t index, std::int64_t size) {
-  require(-size <= index && index < size);
-  return index < 0 ? index + size : index;
-}
 
 Tensor::Shape static_shape(Type type) {
   require(type.is_static());
@@ -64,25 +54,18 @@ Tensor Operation::operand(std::size_t position) const {
   return *tensor;
 }
 
-bool Operation::flag(std::string_view name) const {
-  const Datum value = attribute(name);
-  return !value.is_none() && value.as_int() != 0;
-}
-
 std::size_t Operation::axis() const {
-  return to_position(attribute("axis").as_int(), std::ssize(operand(0).shape()));
+  return to_position(setting("axis").as_int(), operand(0).shape().size());
 }
 
 Ints Operation::list(std::string_view name, std::size_t position) const {
-  if (has(position)) return operand(position).ints();
-  const Datum value = attribute(name);
-  return value.is_none() ? Ints() : value.as_ints();
+  return has(position) ? operand(position).ints() : integers(name);
 }
 
 std::vector<Tensor::Shape> Operation::earlier_shapes() const {
-  std::vector<Tensor::Shape> shapes(graph_.position(output_));
+  std::vector<Tensor::Shape> shapes(graph().position(output_));
   for (std::size_t i = 0; i < shapes.size(); ++i) {
-    shapes[i] = static_shape(graph_.type(graph_.output(node_, i)));
+    shapes[i] = static_shape(graph().type(graph().output(node(), i)));
   }
   return shapes;
 }
@@ -92,4 +75,4 @@ const Kernel* find_kernel(Symbol op) {
   return op.id() < index.size() ? index[op.id()] : nullptr;
 }
 
-}  // namespace regraft::builtin::onnx
+}  // namespace regraft::onnx::kernels

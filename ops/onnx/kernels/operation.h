@@ -5,48 +5,35 @@
 #include <cstdint>
 #include <optional>
 #include <span>
-#include <string>
 #include <string_view>
 #include <vector>
 
-#include "regraft/graph.h"
+#include "ops/onnx/node_view.h"
 
-namespace regraft::builtin::onnx {
+namespace regraft::onnx::kernels {
 
-using Ints = std::vector<std::int64_t>;
 using Reals = std::vector<double>;
 
-/// Declines unless the condition holds.
-void require(bool condition);
-/// An index that may count from the back, as a position. It must be within the size.
-std::int64_t to_position(std::int64_t index, std::int64_t size);
 Tensor::Shape static_shape(Type type);
 bool is_negative_zero(double number);
 /// Declines if a sum or product on the way to a result overflows at the precision of runtimes.
 double partial_result(double number, DType dtype);
 
 /// The computation of one output of a node, from the values of its operands.
-class Operation {
+class Operation : public NodeView {
  public:
   Operation(const Graph& graph, ValueId output, std::span<const std::optional<Tensor>> operands)
-      : graph_(graph), node_(graph.producer(output)), output_(output), operands_(operands) {}
+      : NodeView(graph, graph.producer(output)), output_(output), operands_(operands) {}
 
-  std::size_t operand_count() const { return graph_.operands(node_).size(); }
-  bool has(std::size_t operand) const { return static_cast<bool>(graph_.operand(node_, operand)); }
   Tensor operand(std::size_t position) const;
-
-  /// The attribute, else its default, else `None`.
-  Datum attribute(std::string_view name) const { return graph_.attribute(node_, Symbol(name)); }
-  /// Whether an integer attribute is there and not 0.
-  bool flag(std::string_view name) const;
   /// The `axis` attribute, as a position among the axes of the first operand.
   std::size_t axis() const;
   /// A list that is an attribute in old opsets and an operand in new ones. Empty if it is neither.
   Ints list(std::string_view name, std::size_t operand) const;
 
   // The output's type comes from inference, so no kernel works it out again.
-  DType dtype() const { return graph_.type(output_).dtype(); }
-  Tensor::Shape shape() const { return static_shape(graph_.type(output_)); }
+  DType dtype() const { return graph().type(output_).dtype(); }
+  Tensor::Shape shape() const { return static_shape(graph().type(output_)); }
   /// The shapes of the outputs before this one.
   std::vector<Tensor::Shape> earlier_shapes() const;
   Tensor result(const Ints& elements) const {
@@ -55,8 +42,6 @@ class Operation {
   Tensor result(const Reals& elements) const;
 
  private:
-  const Graph& graph_;
-  NodeId node_;
   ValueId output_;
   std::span<const std::optional<Tensor>> operands_;
 };
@@ -80,4 +65,4 @@ std::span<const Kernel> layout_kernels();
 std::span<const Kernel> indexing_kernels();
 std::span<const Kernel> reduction_kernels();
 
-}  // namespace regraft::builtin::onnx
+}  // namespace regraft::onnx::kernels

@@ -7,7 +7,7 @@
 #include "ops/onnx/kernels/select.h"
 #include "regraft/tensor_math.h"
 
-namespace regraft::builtin::onnx {
+namespace regraft::onnx::kernels {
 namespace {
 
 /// Multiplications in one MatMul, so that folding stays quick.
@@ -144,7 +144,7 @@ Tensor reduce(const Operation& op) {
 template <class Beats>
 Tensor arg_extreme(const Operation& op) {
   const bool last = op.flag("select_last_index");
-  const Groups groups(op.operand(0), {op.attribute("axis").as_int()});
+  const Groups groups(op.operand(0), {op.setting("axis").as_int()});
   return op.result(groups.reduce(
       [&](const Reals& group) { return static_cast<double>(best_position<Beats>(group, last)); }));
 }
@@ -226,4 +226,4 @@ constexpr Kernel kReductionsKernels[] = {
 
 std::span<const Kernel> reduction_kernels() { return kReductionsKernels; }
 
-}  // namespace regraft::builtin::onnx
+}  // namespace regraft::onnx::kernels

@@ -2,77 +2,54 @@
 
 #include <algorithm>
 #include <array>
-#include <cstring>
 
 #include "regraft/limits.h"
 #include "regraft/tensor_elements.h"
+#include "regraft/tensor_math.h"
 
-namespace regraft::builtin::onnx {
+namespace regraft::onnx::kernels {
 namespace {
-
-constexpr std::size_t kMaxWidth = 16;
-
-std::size_t byte_width(DType dtype) {
-  const int bits = bit_width(dtype);
-  require(bits > 0 && bits % 8 == 0);
-  return bits / 8;
-}
 
 /// Bounds a table of offsets, which an empty tensor's other dims do not.
 void require_room(std::size_t count) {
   require(count <= limits::kTensorBytes / sizeof(std::int64_t));
 }
 
-template <std::size_t kWidth>
-void copy_rows(const char* source, const Ints& rows, const Ints& columns, const char* fill,
-               char* target) {
-  for (const std::int64_t row : rows) {
-    for (const std::int64_t column : columns) {
-      const bool is_filled = row == kFill || column == kFill;
-      std::memcpy(target, is_filled ? fill : source + (row + column) * kWidth, kWidth);
-      target += kWidth;
-    }
+/// The greatest offset but `kFill`; 0 if there is none.
+std::int64_t reach(const Ints& offsets) {
+  std::int64_t greatest = 0;
+  for (const std::int64_t offset : offsets) {
+    require(offset >= 0);
+    if (offset != kFill) greatest = std::max(greatest, offset);
   }
-}
-
-auto row_copier(std::size_t width) {
-  switch (width) {
-    case 1: return copy_rows<1>;
-    case 2: return copy_rows<2>;
-    case 4: return copy_rows<4>;
-    case 8: return copy_rows<8>;
-    default: require(width == kMaxWidth); return copy_rows<kMaxWidth>;
-  }
+  return greatest;
 }
 
 }  // namespace
 
+void require_whole_bytes(DType dtype) {
+  require(bit_width(dtype) > 0 && bit_width(dtype) % 8 == 0);
+}
+
 Tensor select(const Tensor& source, const AxisOffsets& axes, Tensor::Shape shape,
               const std::optional<Tensor>& fill) {
   const DType dtype = source.dtype();
-  const std::size_t width = byte_width(dtype);
-  const std::size_t count = element_count(shape);
+  require_whole_bytes(dtype);
   Tensor::Shape lengths(axes.size());
   std::ranges::transform(axes, lengths.begin(), &Ints::size);
-  require(element_count(lengths) == count);
-  std::string bytes = element::allocate(dtype, count);
-  if (count == 0) return Tensor::from_bytes(dtype, std::move(shape), std::move(bytes));
+  require(element_count(lengths) == element_count(shape));
+  if (element_count(shape) == 0) return take(source, {}, {}, std::move(shape));
 
   const Ints columns = axes.empty() ? Ints{0} : axes.back();
   const Ints rows = flatten({axes.begin(), axes.end() - (axes.empty() ? 0 : 1)});
-  const auto [least_row, greatest_row] = std::ranges::minmax(rows);
-  const auto [least_column, greatest_column] = std::ranges::minmax(columns);
-  require(least_row >= kFill && least_column >= kFill);
-  require(greatest_row == kFill || greatest_column == kFill ||
-          static_cast<std::size_t>(greatest_row + greatest_column) < source.size());
-
-  std::array<char, kMaxWidth> filler{};
-  if (fill) {
-    require(fill->dtype() == dtype && fill->size() == 1);
-    std::ranges::copy(fill->bytes(), filler.begin());
+  require(source.size() == 0 ||
+          static_cast<std::size_t>(reach(rows) + reach(columns)) < source.size());
+  require(!fill || (fill->dtype() == dtype && fill->size() == 1));
+  if (std::ranges::max(rows) != kFill && std::ranges::max(columns) != kFill) {
+    return take(source, rows, columns, std::move(shape));
   }
-  row_copier(width)(source.bytes().data(), rows, columns, filler.data(), bytes.data());
-  return Tensor::from_bytes(dtype, std::move(shape), std::move(bytes));
+  const Tensor last = fill ? *fill : Tensor::from_bytes(dtype, {}, element::allocate(dtype, 1));
+  return take(pool(source, last), rows, columns, std::move(shape));
 }
 
 Ints progression(std::int64_t count, std::int64_t step, std::int64_t first) {
@@ -114,7 +91,8 @@ Ints flatten(const AxisOffsets& axes) {
 
 Tensor concatenate(std::span<const Tensor> parts, std::size_t axis, Tensor::Shape shape) {
   const DType dtype = parts.front().dtype();
-  const std::size_t total = element_count(shape) * byte_width(dtype);
+  require_whole_bytes(dtype);
+  const std::size_t total = element::byte_count(dtype, element_count(shape));
   require(axis < shape.size() && total <= limits::kTensorBytes);
   const std::span<const std::int64_t> outer = std::span(shape).first(axis);
   std::size_t given = 0;
@@ -142,4 +120,4 @@ Tensor pool(const Tensor& a, const Tensor& b) {
   return concatenate(parts, 0, {length(a) + length(b)});
 }
 
-}  // namespace regraft::builtin::onnx
+}  // namespace regraft::onnx::kernels

@@ -5,13 +5,16 @@
 
 #include "ops/onnx/kernels/operation.h"
 
-namespace regraft::builtin::onnx {
+namespace regraft::onnx::kernels {
 
-/// In an axis's offsets, a position that takes the fill value.
-inline constexpr std::int64_t kFill = -1;
+/// In an axis's offsets, a position that takes the fill value. It is past the end of any tensor.
+inline constexpr std::int64_t kFill = std::int64_t{1} << 61U;
 
 /// For each axis of a result, what each of its positions adds to the offset in the source.
 using AxisOffsets = std::vector<Ints>;
+
+/// Declines strings and packed elements.
+void require_whole_bytes(DType dtype);
 
 /// The source's elements at every sum of offsets, in row-major order, as a tensor of that shape.
 /// The fill value is zero by default.
@@ -31,4 +34,4 @@ Tensor concatenate(std::span<const Tensor> parts, std::size_t axis, Tensor::Shap
 /// The elements of `a` and then those of `b`, as a vector.
 Tensor pool(const Tensor& a, const Tensor& b);
 
-}  // namespace regraft::builtin::onnx
+}  // namespace regraft::onnx::kernels

@@ -51,6 +51,12 @@ TEST(Tensor, PacksNarrowIntegersFromTheLowBits) {
   EXPECT_EQ(transpose(crumbs, Ints{1, 0}).ints(), (Ints{0, 3, 1, 2, 2, 1}));
 }
 
+TEST(Tensor, TakeGivesTheLastElementPastTheEnd) {
+  const Tensor source = Tensor::from_ints(DType::I16, {2, 3}, Ints{0, 1, 2, 3, 4, 5});
+  EXPECT_EQ(take(source, Ints{3, 0}, Ints{1, 99}, {4}).ints(), (Ints{4, 5, 1, 5}));
+  EXPECT_THROW(take(source, Ints{0}, Ints{0}, {2}), Error);
+}
+
 TEST(Tensor, IntegersWrapButFloatsMustFit) {
   EXPECT_EQ(Tensor::from_ints(DType::U8, {}, Ints{257}).int_at(0), 1);
   EXPECT_EQ(Tensor::from_doubles(DType::I8, {2}, Doubles{-128.9, 127.9}).ints(), (Ints{-128, 127}));

@@ -1,9 +1,8 @@
-#include "formats/onnx/output_count.h"
+#include "ops/onnx/output_count.h"
 
 #include <fmt/core.h>
 
-#include "engine/graph/graph_internals.h"
-#include "formats/onnx/proto/schema.h"
+#include "ops/onnx/opsets.h"
 #include "regraft/error.h"
 #include "regraft/limits.h"
 
@@ -33,25 +32,11 @@ std::optional<std::size_t> part_count(const Graph& graph, const NodeSpec& spec) 
   return count > 0 ? std::optional<std::size_t>(count) : std::nullopt;
 }
 
-/// Leaves out those at the end that the file omits.
-std::size_t present_output_count(const Graph& graph, NodeId node) {
-  const std::string_view source = GraphInternals(graph).source(node);
-  if (source.empty()) return graph.outputs(node).size();
-  std::size_t position = 0;
-  std::size_t count = 0;
-  for (const Field& field : Fields(source)) {
-    if (field.tag() != NodeField::Output) continue;
-    const ValueId value = graph.output(node, position++);
-    if (!field.bytes().empty() || !graph.uses(value).empty()) count = position;
-  }
-  return count;
-}
-
 }  // namespace
 
-std::optional<std::size_t> output_count(const Graph& graph, NodeId root, const NodeSpec& spec) {
+std::optional<std::size_t> output_count(const Graph& graph, const NodeSpec& spec,
+                                        std::optional<std::size_t> of_like) {
   static const Symbol split("Split");
-  static const Symbol loop("Loop");
   if (spec.op == split) {
     if (const auto parts = part_count(graph, spec)) return parts;
   }
@@ -59,15 +44,12 @@ std::optional<std::size_t> output_count(const Graph& graph, NodeId root, const N
   if (const RegionId function = is_tabled ? RegionId() : graph.find_function(spec.op.str())) {
     return result_count(graph, function);
   }
-  // A node that stands in for its like gives what that one gave.
-  if (root && graph.op(root) == spec.op && graph.calls(root).empty()) {
-    return present_output_count(graph, root);
-  }
+  if (of_like) return of_like;
   for (const Attribute& attribute : spec.attributes) {
     if (!is_tabled || !attribute.value.is(Kind::Region)) continue;
     // The first result of a Loop's body is its condition.
     const std::size_t results = result_count(graph, attribute.value.as_region());
-    return spec.op == loop && results > 0 ? results - 1 : results;
+    return spec.op == kLoopOp && results > 0 ? results - 1 : results;
   }
   if (spec.op == split) throw Error("Split needs sizes, num_outputs or @type to tell its outputs");
   return std::nullopt;

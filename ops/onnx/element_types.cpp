@@ -1,4 +1,4 @@
-#include "formats/onnx/proto/element_types.h"
+#include "ops/onnx/element_types.h"
 
 #include <algorithm>
 #include <array>
