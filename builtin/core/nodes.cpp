@@ -143,7 +143,7 @@ Datum has_side_effects(const Graph& graph, NodeId node) { return graph.has_side_
 
 Datum has_tag(const Graph& graph, NodeId node, const std::string& tag) {
   static const Symbol kTags("tags");
-  const Datum tags = graph.fact(node, kTags);
+  Datum tags = graph.fact(node, kTags);
   if (tags.is_unknown()) return tags;
   return !tags.is_none() && std::ranges::count(tags.as_list(), Datum(tag)) > 0;
 }
