@@ -22,15 +22,21 @@ Ops ops_of_file(const Graph& graph) {
 /// The ops in these regions, in their subgraphs, and in the functions that they name.
 Ops ops_reached(const Graph& graph, const std::vector<RegionId>& roots) {
   Ops ops;
-  const auto gather = [&](RegionId region) {
+  // The call graph lacks the edge to a function that is named like a standard op, which stays too.
+  const auto gather = [&](RegionId region, std::vector<RegionId>& next) {
     for (const NodeId node : graph.nodes(region)) {
-      if (!graph.is_hidden(node)) ops.insert(graph.op(node));
+      if (graph.is_hidden(node)) continue;
+      for (const Call& call : graph.calls(node)) next.push_back(call.region);
+      if (!ops.insert(graph.op(node)).second) continue;
+      if (const RegionId function = graph.find_function(graph.op(node).str())) {
+        next.push_back(function);
+      }
     }
   };
   SparseColors<RegionId> colors;
+  std::vector<RegionId> scratch;
   for (const RegionId root : roots) {
-    visit_from(CallGraph(graph), root, boost::make_assoc_property_map(colors),
-               at_event<boost::on_discover_vertex>(gather));
+    visit_from(unfolding(gather, scratch), root, boost::make_assoc_property_map(colors));
   }
   return ops;
 }
