@@ -1,4 +1,5 @@
 #include <algorithm>
+#include <unordered_set>
 
 #include "engine/graph/graph_tables.h"
 
@@ -20,20 +21,30 @@ bool region_has_effects(const Graph& graph, RegionId start,
                         std::unordered_map<RegionId, bool>& known) {
   if (const auto verdict = known.find(start); verdict != known.end()) return verdict->second;
   bool found = false;
-  const auto is_settled = [&](RegionId region, const CallGraph& /*calls*/) {
-    if (const auto verdict = known.find(region); verdict != known.end()) {
-      found |= verdict->second;
-      return true;
-    }
+  std::unordered_set<RegionId> seen;
+  const auto enter = at_event<boost::on_discover_vertex>([&](RegionId region) {
+    seen.insert(region);
     const auto nodes = graph.nodes(region);
-    return found = found || std::any_of(nodes.begin(), nodes.end(),
-                                        [&](NodeId node) { return has_own_effects(graph, node); });
+    found = std::any_of(nodes.begin(), nodes.end(),
+                        [&](NodeId node) { return has_own_effects(graph, node); });
+  });
+  const auto recall = at_event<boost::on_examine_edge>([&](const Call& call) {
+    if (const auto verdict = known.find(call.region); verdict != known.end()) {
+      found |= verdict->second;
+    }
+  });
+  // Nothing is entered after a find, so what finishes then is on the path to it.
+  const auto finish = at_event<boost::on_finish_vertex>([&](RegionId region) {
+    if (found) known[region] = true;
+  });
+  // A known region is not entered, since to list its calls takes a pass over its nodes.
+  const auto is_done = [&](RegionId region) {
+    return found || known.contains(region) || seen.contains(region);
   };
-  SparseColors<RegionId> reached;
-  boost::depth_first_visit(CallGraph(graph), start, boost::default_dfs_visitor(),
-                           boost::make_assoc_property_map(reached), is_settled);
-  if (found) return known[start] = true;
-  for (const auto& [region, color] : reached) known[region] = false;
+  visit_from(CallGraph(graph), start, done_colors<RegionId>(is_done),
+             std::pair(enter, std::pair(recall, finish)));
+  if (found) return true;
+  for (const RegionId region : seen) known[region] = false;
   return false;
 }
 
