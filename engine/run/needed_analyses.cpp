@@ -2,6 +2,7 @@
 
 #include <unordered_set>
 
+#include "engine/graph/search.h"
 #include "regraft/detail/binding.h"
 
 namespace regraft {
@@ -15,23 +16,27 @@ void append_expressions(std::span<const Clause> clauses, std::vector<const Expr*
   }
 }
 
+void append_parts(const Expr* expr, std::vector<const Expr*>& parts) {
+  for (const Expr& operand : expr->operands) parts.push_back(&operand);
+  if (expr->function != nullptr) parts.push_back(&expr->function->body);
+}
+
 }  // namespace
 
 std::vector<detail::AnalysisKey> needed_analyses(std::span<const Rule* const> rules) {
-  std::vector<const Expr*> pending;
-  for (const Rule* const rule : rules) append_expressions(rule->clauses, pending);
-  std::unordered_set<const void*> seen;
+  std::vector<const Expr*> roots;
+  for (const Rule* const rule : rules) append_expressions(rule->clauses, roots);
+  std::unordered_set<const detail::Builtin*> builtins;
   std::vector<detail::AnalysisKey> analyses;
-  while (!pending.empty()) {
-    const Expr& expr = *pending.back();
-    pending.pop_back();
-    for (const Expr& operand : expr.operands) pending.push_back(&operand);
-    if (expr.function != nullptr && seen.insert(expr.function).second) {
-      pending.push_back(&expr.function->body);
-    }
-    if (expr.builtin != nullptr && seen.insert(expr.builtin).second) {
-      analyses.insert(analyses.end(), expr.builtin->analyses.begin(), expr.builtin->analyses.end());
-    }
+  const auto gather = at_event<boost::on_discover_vertex>([&](const Expr* expr) {
+    if (expr->builtin == nullptr || !builtins.insert(expr->builtin).second) return;
+    analyses.insert(analyses.end(), expr->builtin->analyses.begin(), expr->builtin->analyses.end());
+  });
+  SparseColors<const Expr*> colors;
+  std::vector<const Expr*> scratch;
+  for (const Expr* const root : roots) {
+    visit_from(unfolding(append_parts, scratch), root, boost::make_assoc_property_map(colors),
+               gather);
   }
   return analyses;
 }
