@@ -22,7 +22,7 @@ install(DIRECTORY rules DESTINATION ${CMAKE_INSTALL_DATADIR}/regraft COMPONENT r
 
 install(DIRECTORY api/include/ engine/include/ TYPE INCLUDE COMPONENT development)
 
-# The public headers include only the standard library, so the package has no dependencies to find.
+# Only the BGL headers need more than the standard library, and their users find Boost themselves.
 set(package_folder ${CMAKE_INSTALL_LIBDIR}/cmake/regraft)
 install(
   EXPORT regraft
