@@ -71,12 +71,12 @@ std::vector<std::string_view> add_veils(Message& into, std::uint32_t tag, const 
   const auto add = [&](std::string_view op, std::initializer_list<std::string_view> inputs,
                        Message setting = {}) {
     const std::string_view output = names.fresh(op);
-    Message node;
-    for (const std::string_view input : inputs) node.add_string(NodeField::Input, input);
-    node.add_string(NodeField::Output, output);
-    node.add_string(NodeField::OpType, op);
-    if (setting.size() != 0) node.add_message(NodeField::Attribute, std::move(setting));
-    into.add_message(tag, std::move(node));
+    Message proto;
+    for (const std::string_view input : inputs) proto.add_string(NodeField::Input, input);
+    proto.add_string(NodeField::Output, output);
+    proto.add_string(NodeField::OpType, op);
+    if (setting.size() != 0) proto.add_message(NodeField::Attribute, std::move(setting));
+    into.add_message(tag, std::move(proto));
     return output;
   };
   Message no_element = attribute(kValueAttribute.str(), "tensor");

@@ -1,12 +1,8 @@
 """A function that is named like a standard op stays in the model, so what it calls must too."""
 
-import os
-import subprocess
-from pathlib import Path
-
 import onnx
 
-PROGRAM = Path(os.environ.get("REGRAFT_BUILD", Path(__file__).parents[3] / "build")) / "regraft"
+from tests.support import regraft
 
 MODEL = """
 <ir_version: 10, opset_import: ["" : 18, "local" : 1]>
@@ -22,7 +18,7 @@ def test_a_shadowed_function_keeps_its_callees_and_their_imports(tmp_path):
     before, after = tmp_path / "before.onnx", tmp_path / "after.onnx"
     onnx.save(onnx.parser.parse_model(MODEL), before)
     rule = "match Identity(x) rewrite x"
-    subprocess.run([PROGRAM, "apply", "-e", rule, before, "-o", after], check=True)
+    regraft("apply", "-e", rule, before, "-o", after)
 
     model = onnx.load(after)
     assert [node.op_type for node in model.graph.node] == ["Softsign"]
