@@ -48,6 +48,8 @@ std::shared_ptr<const OpTable> op_table(std::string_view dialect) {
   if (const auto found = tables.find(folder); found != tables.end()) return found->second;
   Files files;
   for (const auto& file : environment().shipped) {
+    // Only `refute` reads how to sample ops, and it has the functions that this takes.
+    if (file.first.ends_with("/sampling.graft")) continue;
     if (file.first.starts_with(folder)) files.push_back(file);
   }
   if (files.empty()) return nullptr;

@@ -35,6 +35,7 @@ struct Arguments {
   tools::Focus focus;
   std::string emit;
   std::string analysis;
+  std::vector<std::string> models;
 };
 
 Status apply(const Arguments& arguments);
@@ -46,8 +47,11 @@ Status show(const Arguments& arguments);
 Status diff(const Arguments& arguments);
 Status analyze(const Arguments& arguments);
 Status list(const Arguments& arguments);
-/// Replaces this process with the Python package's command. `arguments` ends with a null.
+Status serve_trials(const Arguments& arguments);
+/// Each replaces this process with a command of the Python package. `arguments` ends with a null.
+Status run_in_python(const char* name, char** arguments);
 Status verify(char** arguments);
+Status refute(char** arguments);
 
 /// Reads a model that is never destroyed.
 Model& read_model(const std::string& path, const ModelOptions& options);

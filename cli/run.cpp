@@ -150,8 +150,18 @@ void declare_list(CLI::App& app, Arguments& arguments) {
                [&](const std::string& name) { arguments.rule_sets.push_back(name); });
 }
 
+void declare_trials(CLI::App& app, Arguments& arguments) {
+  add_rule_sets(app, arguments)->required();
+  add_text(app, "--rule", "NAME", "Only this rule", arguments.rule);
+  add_repeated(app, "--model", "FILE", "A graph whose matches are varied",
+               [&](const std::string& path) { arguments.models.push_back(path); });
+  add_settings(app, arguments);
+  add_format(app, arguments);
+}
+
 struct Command {
   const char* name;
+  /// Empty for one that is not meant for people.
   const char* description;
   void (*declare)(CLI::App&, Arguments&);
   Status (*run)(const Arguments&);
@@ -167,6 +177,7 @@ constexpr auto kCommands = std::to_array<Command>({
     {"diff", "Compare two graphs, in text or in a picture", declare_diff, diff},
     {"analyze", "Print the result of an analysis as JSON", declare_analyze, analyze},
     {"list", "List the shipped rule sets and builtins, or a set's contents", declare_list, list},
+    {"serve-trials", "", declare_trials, serve_trials},
 });
 
 void add_plugins(CLI::App& app, std::vector<std::string>& plugins) {
@@ -187,8 +198,9 @@ Status run_command(const Command& command, const Arguments& arguments) {
 }
 
 Status dispatch(int argc, char** argv) {
-  // Its arguments are the Python package's to parse.
+  // Their arguments are the Python package's to parse.
   if (argc > 1 && std::string_view(argv[1]) == "verify") return verify(argv + 2);
+  if (argc > 1 && std::string_view(argv[1]) == "refute") return refute(argv + 2);
 
   Arguments arguments;
   std::vector<std::string> plugins;
@@ -199,7 +211,8 @@ Status dispatch(int argc, char** argv) {
   app.require_subcommand(0, 1);
   add_plugins(app, plugins);
   for (const Command& command : kCommands) {
-    CLI::App* parser = app.add_subcommand(command.name, command.description)->group("Commands");
+    CLI::App* parser = app.add_subcommand(command.name, command.description);
+    parser->group(*command.description == '\0' ? "" : "Commands");
     // Only the command that is given pays for declaring its options.
     parser->preparse_callback([&, parser](std::size_t) {
       command.declare(*parser, arguments);
@@ -207,6 +220,8 @@ Status dispatch(int argc, char** argv) {
     });
   }
   app.add_subcommand("verify", "Run two models and compare their results; needs the Python package")
+      ->group("Commands");
+  app.add_subcommand("refute", "Find a graph on which a rule is wrong; needs the Python package")
       ->group("Commands");
 
   try {

@@ -9,6 +9,17 @@ regraft_component(
     diff/changes.cpp
     diff/comparison.cpp
     diff/diff.cpp
+    refute/choices.cpp
+    refute/counterexample.cpp
+    refute/generator.cpp
+    refute/node_sampler.cpp
+    refute/palette.cpp
+    refute/plan.cpp
+    refute/sampling_table.cpp
+    refute/search.cpp
+    refute/server.cpp
+    refute/sketch.cpp
+    refute/vocabulary.cpp
     rules/analyze.cpp
     rules/explain.cpp
     rules/list.cpp

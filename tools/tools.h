@@ -4,6 +4,7 @@
 #include <cstddef>
 #include <filesystem>
 #include <functional>
+#include <iosfwd>
 #include <memory>
 #include <string>
 #include <string_view>
@@ -75,6 +76,19 @@ struct TestOptions {
 };
 
 Answer run_tests(const std::vector<std::string>& rules, const TestOptions& options);
+
+struct RefuteOptions {
+  Settings settings;
+  /// Its format also gives the dialect in which rules for `any` are tried.
+  ModelOptions model;
+  /// Only the rule of this name, if not empty.
+  std::string rule;
+  std::vector<std::string> models;
+};
+
+/// Makes graphs for `refute`: lists the rules, then answers each line of JSON with another.
+void serve_trials(const std::vector<std::string>& rules, const RefuteOptions& options,
+                  std::istream& requests, std::ostream& answers);
 
 // Graphs.
 

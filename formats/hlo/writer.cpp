@@ -51,7 +51,14 @@ class Writer {
 
   void write() {
     if (!module_.input) {
-      emit("HloModule test\n\nENTRY main {");
+      emit("HloModule test\n\n");
+      for (const RegionId region : graph_.regions()) {
+        if (region == graph_.main_region()) continue;
+        emit(fmt::format("{} {{", graph_.name(region)));
+        write_instructions(region, {});
+        emit("\n}\n\n");
+      }
+      emit("ENTRY main {");
       write_instructions(graph_.main_region(), {});
       return emit("\n}\n");
     }

@@ -3,13 +3,16 @@
 from regraft import jax
 from regraft._api import Match, Report, Rules, apply, find, load, load_plugin
 from regraft._errors import Error
+from regraft._refute import Refutation, RuleOutcome, refute
 from regraft._verify import Difference, Verification, verify
 
 __all__ = [
     "Difference",
     "Error",
     "Match",
+    "Refutation",
     "Report",
+    "RuleOutcome",
     "Rules",
     "Verification",
     "apply",
@@ -17,5 +20,6 @@ __all__ = [
     "jax",
     "load",
     "load_plugin",
+    "refute",
     "verify",
 ]

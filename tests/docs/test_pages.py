@@ -12,7 +12,7 @@ import subprocess
 
 import pytest
 
-from tests.support import REGRAFT, ROOT, regraft
+from tests.support import REGRAFT, ROOT, WITH_PACKAGE, regraft
 
 BLOCK = re.compile(r"^```(console|graft|yaml) ?(\S*)\n(.*?)^```$", re.M | re.S)
 COMMAND = re.compile(r"^\$ ((?:.*\\\n)*.*)\n((?:(?!\$ ).*\n)*)", re.M)
@@ -27,7 +27,7 @@ def run_command(command, shown, folder):
     done = subprocess.run(
         ["bash", "-c", command],
         cwd=folder,
-        env=os.environ | {"PATH": f"{REGRAFT.parent}:{os.environ['PATH']}"},
+        env=WITH_PACKAGE | {"PATH": f"{REGRAFT.parent}:{os.environ['PATH']}"},
         stdout=subprocess.PIPE,
         stderr=subprocess.STDOUT,
         text=True,

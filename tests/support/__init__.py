@@ -2,10 +2,13 @@
 
 import os
 import subprocess
+import sys
 from pathlib import Path
 
 ROOT = Path(__file__).resolve().parents[2]
 REGRAFT = ROOT / os.environ.get("REGRAFT_BUILD", "build") / "regraft"
+# An environment in which the program finds this checkout's Python package.
+WITH_PACKAGE = os.environ | {"REGRAFT_PYTHON": sys.executable, "PYTHONPATH": str(ROOT / "python")}
 
 
 def regraft(*args, status=0, **options):

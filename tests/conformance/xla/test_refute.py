@@ -1,0 +1,24 @@
+"""`regraft refute` on rules for HLO."""
+
+from pathlib import Path
+
+from tests.conformance.refutation import (
+    assert_all_survive,
+    assert_ops_can_be_sampled,
+    assert_verdicts,
+)
+from tests.support import ROOT
+
+
+def test_wrong_rules_are_refuted_and_right_ones_survive(tmp_path):
+    assert_verdicts(Path(__file__).with_name("refute.graft"), tmp_path, ".hlo", trials=60)
+
+
+def test_every_op_can_be_sampled(tmp_path):
+    # An input is never a tuple.
+    assert_ops_can_be_sampled("hlo", "Copy", tmp_path, but=["GetTupleElement"])
+
+
+def test_the_examples_survive():
+    examples = [*ROOT.glob("examples/hlo/*.graft"), *ROOT.glob("examples/jax/*.graft")]
+    assert_all_survive(*sorted(examples), "--trials", 24)
