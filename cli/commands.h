@@ -48,9 +48,8 @@ Status diff(const Arguments& arguments);
 Status analyze(const Arguments& arguments);
 Status list(const Arguments& arguments);
 Status serve_trials(const Arguments& arguments);
-/// Each replaces this process with a command of the Python package. `arguments` ends with a null.
+/// Replaces this process with a command of the Python package. `arguments` ends with a null.
 Status run_in_python(const char* name, char** arguments);
-Status verify(char** arguments);
 Status refute(char** arguments);
 
 /// Reads a model that is never destroyed.

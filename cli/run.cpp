@@ -199,7 +199,7 @@ Status run_command(const Command& command, const Arguments& arguments) {
 
 Status dispatch(int argc, char** argv) {
   // Their arguments are the Python package's to parse.
-  if (argc > 1 && std::string_view(argv[1]) == "verify") return verify(argv + 2);
+  if (argc > 1 && std::string_view(argv[1]) == "verify") return run_in_python("verify", argv + 2);
   if (argc > 1 && std::string_view(argv[1]) == "refute") return refute(argv + 2);
 
   Arguments arguments;
