@@ -6,6 +6,7 @@ A case in faults/ is the module NAME.hlo, the rules NAME.graft, and NAME.json wi
     at_most   how many instructions of an opcode may remain
     inherits  [name, key, opcode]: such an instruction has the attribute as the one named had it
     before    [first, second]: whatever holds the second opcode waits for whatever holds the first
+    inputs    for a rule that holds only for finite numbers, some
     refuse    the rule builds invalid HLO, so it must be refused or skipped
 """
 
@@ -64,7 +65,7 @@ def test_fault(path, tmp_path):
         return
 
     regraft(*arguments)
-    verification = verify(source, result, tolerance=1e-5)
+    verification = verify(source, result, tolerance=1e-5, inputs=case.get("inputs", {}))
     assert verification, str(verification)
     before, after = Module.parse(source.read_text()), Module.parse(result.read_text())
     channels = [i.attributes["channel_id"] for i in after.instructions() if i.only("channel_id")]

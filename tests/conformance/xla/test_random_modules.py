@@ -8,6 +8,7 @@ import os
 import random
 from pathlib import Path
 
+import numpy as np
 import pytest
 from regraft import verify
 from regraft._verify.hlo_module import Module
@@ -128,8 +129,11 @@ def test_identities_keep_modules_valid(seed, tmp_path):
     regraft("apply", "-r", RULES, source, "-o", result)
 
     assert result.read_text() != source.read_text()
-    # Some results are zero but for rounding, so the tolerance is absolute.
-    assert max(output.largest for output in verify(source, result).outputs) < 1e-4
+    # (a + b) - b is a only for moderate numbers. Some results are zero but for rounding, so the
+    # tolerance is absolute.
+    numbers = np.random.default_rng(seed).uniform(-1, 1, (2, 3, 3))
+    inputs = {f"parameter{i}": array.tolist() for i, array in enumerate(numbers)}
+    assert max(output.largest for output in verify(source, result, inputs=inputs).outputs) < 1e-4
     before, after = entry_of(source.read_text()), entry_of(result.read_text())
     assert order_of_marks(before, by_data=False) <= order_of_marks(after, by_data=True)
     for was, now in zip(shardings_of_results(before), shardings_of_results(after), strict=True):
