@@ -1,7 +1,8 @@
 """Each test installs Regraft as a user would, in a folder outside the checkout.
 
 A full compilation takes minutes, so every build here is given the main build's flags and lies, as
-that does, in a folder `build` at the top of its sources. Then ccache has all of its objects.
+that does, in a folder `build` at the top of its sources. Then ccache has its objects, but for
+FetchContent's first run: that puts the generated units in a folder of its own.
 """
 
 import re
