@@ -2,10 +2,10 @@
 // from an unknown is unknown. Misuse throws `Error`, to which the evaluator adds the place.
 #pragma once
 
-#include <cstdint>
-#include <string>
 #include <compare>
+#include <cstdint>
 #include <optional>
+#include <string>
 
 #include "regraft/datum.h"
 
