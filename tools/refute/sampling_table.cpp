@@ -78,7 +78,7 @@ void SamplingTable::add_random_functions() {
                      [this](Session&, Type type) { return palette_->tensor(type); });
   builtins_.function(
       "computation(op, dtype, attrs)", "A function that is one op on two scalars.",
-      [](const std::string& op, DType dtype, std::optional<Attributes> attributes) {
+      [](const std::string& op, DType dtype, const std::optional<Attributes>& attributes) {
         return Datum(FunctionRef{op,
                                  {{Symbol("operand"), Type::scalar(dtype)},
                                   {Symbol("attributes"), attributes.value_or(Attributes())}}});

@@ -77,7 +77,7 @@ OperandText read_operand(Scanner& scanner) {
   if (at_shape(scanner)) {
     operand.type = read_shape(scanner);
     if (scanner.peek() == ',' || scanner.peek() == ')') {
-      operand.name = {start, 0};
+      operand.name = {start, start};
       return operand;
     }
   }

@@ -106,6 +106,7 @@ class Declarations {
 
   std::vector<std::string_view> names() const {
     std::vector<std::string_view> all;
+    all.reserve(std::size(kCommonAttributes));
     for (const CommonAttribute& common : kCommonAttributes) all.push_back(common.name);
     for (const OpInfo* const op : ops_) {
       for (const AttributeInfo& attribute : op->attributes) all.push_back(attribute.name.str());

@@ -155,6 +155,7 @@ std::unique_ptr<Graph> read_graph(const std::shared_ptr<const Input>& input,
 
 }  // namespace
 
+// NOLINTNEXTLINE(performance-unnecessary-value-param): `Format::read` gives the signature
 std::unique_ptr<Graph> read(std::shared_ptr<const Input> input, const ReadOptions& options) try {
   return read_graph(input, options, {});
 } catch (const Error& error) {

@@ -167,12 +167,12 @@ double greatest_finite(DType dtype) {
 template <class Elements>
 Tensor clip_elements(const Operation& op, Elements (*read)(const Operation&, std::size_t)) {
   Elements elements = read(op, 0);
-  const auto bound = [&](std::string_view attribute, std::size_t operand, auto exceeds) {
+  const auto bound = [&](std::size_t operand, auto exceeds) {
     Elements limits;
     if (op.has(operand)) {
       limits = read(op, operand);
     } else if constexpr (std::is_same_v<Elements, Reals>) {
-      const Datum stated = op.setting(attribute);
+      const Datum stated = op.setting(operand == 1 ? "min" : "max");
       const double omitted = greatest_finite(op.dtype()) * (operand == 1 ? -1 : 1);
       limits.assign(elements.size(), stated.is_none() ? omitted : stated.as_float());
     }
@@ -180,8 +180,8 @@ Tensor clip_elements(const Operation& op, Elements (*read)(const Operation&, std
       if (exceeds(elements[i], limits[i])) elements[i] = limits[i];
     }
   };
-  bound("min", 1, std::less());
-  bound("max", 2, std::greater());
+  bound(1, std::less());
+  bound(2, std::greater());
   return op.result(elements);
 }
 

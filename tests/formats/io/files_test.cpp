@@ -156,7 +156,10 @@ TEST_F(Files, AForkedChildDoesNotKeepTheLock) {
     Output output = Output::to_file(at("model"));
     output.lock();
     child = ::fork();
-    while (child == 0) ::pause();
+    if (child == 0) {
+      ::pause();
+      ::_exit(0);
+    }
   }
   ASSERT_GT(child, 0);
   const int folder = ::open(at(".").c_str(), O_RDONLY | O_DIRECTORY);
