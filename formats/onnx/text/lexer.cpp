@@ -6,11 +6,11 @@
 #include <charconv>
 
 #include "engine/support/source.h"
+#include "regraft/characters.h"
 
 namespace regraft::onnx::text {
 namespace {
 
-bool is_digit(char c) { return c >= '0' && c <= '9'; }
 bool is_letter(char c) { return (c >= 'a' && c <= 'z') || (c >= 'A' && c <= 'Z') || c == '_'; }
 
 /// Whether all of `token` is a number of this type.

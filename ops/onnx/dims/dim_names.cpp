@@ -4,10 +4,10 @@
 #include <string>
 #include <string_view>
 
+#include "regraft/characters.h"
+
 namespace regraft::onnx {
 namespace {
-
-bool is_digit(char c) { return c >= '0' && c <= '9'; }
 
 /// In lower case and without punctuation. Letters beyond ASCII stay as they are.
 std::string letters_and_digits(std::string_view name) {
