@@ -14,8 +14,10 @@ void BufferKeeper::plan() {
     if (!overwritten_->empty()) keep_apart(old_value, new_value);
     if (!variable_views_->empty()) keep_snapshot(old_value, new_value);
     if (!is_reference(graph_, old_value) || is_reference(graph_, new_value)) continue;
-    for (const UseId use : graph_.uses(old_value)) {
-      if (!only_use || use == only_use) check_reference(use, new_value);
+    if (only_use) {
+      check_reference(only_use, new_value);
+    } else {
+      for (const UseId use : graph_.uses(old_value)) check_reference(use, new_value);
     }
   }
 }

@@ -20,9 +20,13 @@ bool steers(Flow flow) { return flow == Flow::Choice || flow == Flow::Boundary; 
 
 void ControlKeeper::plan() {
   if (!dialect_.has_flow() && !GraphInternals(graph_).has_control_edges()) return;
-  if (builds_control_flow()) return;
-  inlines_control_flow_ = std::ranges::any_of(
-      application_.drafts(), [this](NodeId draft) { return steers(dialect_.flow(graph_, draft)); });
+  inlines_control_flow_ = false;
+  for (const NodeId draft : application_.drafts()) {
+    if (!steers(graph_.flow(draft))) continue;
+    // A rule that builds branches, loops or transfers says for itself when things run.
+    if (!application_.is_copy(draft)) return;
+    inlines_control_flow_ = true;
+  }
   gates_.begin();
   serving_ = {};
   if (!readers_.empty()) readers_ = {};
@@ -31,13 +35,6 @@ void ControlKeeper::plan() {
     keep(old_value, stand_ins_.of(old_value, new_value), use);
   }
   if (application_.edits().has<edit::Rewrite>()) keep_without_values();
-}
-
-// A rule that builds branches, loops or transfers says for itself when things run.
-bool ControlKeeper::builds_control_flow() const {
-  return std::ranges::any_of(application_.drafts(), [this](NodeId draft) {
-    return steers(dialect_.flow(graph_, draft)) && !application_.is_copy(draft);
-  });
 }
 
 void ControlKeeper::keep(ValueId old_value, ValueId new_value, UseId only_use) {

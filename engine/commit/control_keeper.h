@@ -28,7 +28,6 @@ class ControlKeeper {
   /// How many kinds of gate a node waits for, counted from the first.
   using Need = int;
 
-  bool builds_control_flow() const;
   void keep(ValueId old_value, ValueId new_value, UseId only_use);
   void keep_without_values();
   void keep_successors(NodeId old_node, NodeId heir);
