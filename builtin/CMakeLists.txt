@@ -27,6 +27,10 @@ regraft_component(
     onnx/onnx.cpp
     onnx/share_shape_values.cpp
     onnx/zero_sign.cpp
+    structure/contraction.cpp
+    structure/graphs.cpp
+    structure/ordering.cpp
+    structure/structure.cpp
     tf/collective_order.cpp
     tf/collective_sequence.cpp
     tf/collectives.cpp

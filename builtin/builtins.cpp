@@ -4,6 +4,7 @@
 #include "builtin/cleanup/cleanup.h"
 #include "builtin/core/core.h"
 #include "builtin/onnx/onnx.h"
+#include "builtin/structure/structure.h"
 #include "builtin/tf/tf.h"
 
 namespace regraft::builtin {
@@ -18,6 +19,8 @@ void register_all(Registry& registry) {
   register_tensors(registry);
   register_nodes(registry);
   register_context(registry);
+  register_graphs(registry);
+  register_structure(registry);
   register_cleanup(registry);
   register_buffer_symbols(registry);
   register_collective_order(registry);

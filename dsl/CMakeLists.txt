@@ -18,6 +18,7 @@ regraft_component(
     check/shadowed_rules.cpp
     lower/calls.cpp
     lower/expressions.cpp
+    lower/graphs.cpp
     lower/literals.cpp
     lower/ops.cpp
     lower/params.cpp

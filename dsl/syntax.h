@@ -49,6 +49,9 @@ struct Syntax {
     Subscript,      ///< Sequence, then the indices.
     Slice,          ///< Start, stop, and perhaps step.
     Attribute,      ///< Operand; Name, String or Property.
+    Dict,           ///< Lists of a key and a value, and KeywordSplices; or a Comprehension of one.
+    Graph,          ///< A List of Parameters, a Block of Lets, the results.
+    Parameter,      ///< A Name or a Splice of one; type.
 
     // Clauses of a rule. A target is a Name or a List of targets.
     Block,    ///< The clauses.

@@ -9,7 +9,9 @@ regraft_component(
     apply/copying.cpp
     apply/drafting.cpp
     apply/inlining.cpp
+    apply/new_graphs.cpp
     apply/op_check.cpp
+    apply/outlining.cpp
     commit/buffer_keeper.cpp
     commit/commit_control.cpp
     commit/commit_data.cpp
@@ -26,6 +28,7 @@ regraft_component(
     data/comparison.cpp
     data/datum.cpp
     data/datum_walk.cpp
+    data/dict.cpp
     data/dtype.cpp
     data/operators.cpp
     data/repr.cpp
@@ -37,6 +40,7 @@ regraft_component(
     data/type.cpp
     eval/evaluator.cpp
     eval/facts.cpp
+    eval/graph_expressions.cpp
     eval/op_call.cpp
     graph/dialect.cpp
     graph/graph.cpp
@@ -50,6 +54,7 @@ regraft_component(
     graph/remover.cpp
     graph/side_effects.cpp
     graph/type_resolution.cpp
+    graph/uncalled.cpp
     match/constants.cpp
     match/join.cpp
     match/matcher.cpp

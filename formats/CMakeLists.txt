@@ -73,6 +73,7 @@ regraft_component(
     protobuf/message.cpp
     tf/anchors.cpp
     tf/dialect.cpp
+    tf/functions.cpp
     tf/inlining.cpp
     tf/model.cpp
     tf/saved_model.cpp
@@ -86,5 +87,6 @@ regraft_component(
     tf/read/reader.cpp
     tf/write/body_writer.cpp
     tf/write/naming.cpp
+    tf/write/new_functions.cpp
     tf/write/writer.cpp)
 target_include_directories(regraft_formats SYSTEM PRIVATE ${PROTOZERO_INCLUDE_DIR})

@@ -4,6 +4,7 @@
 #include <algorithm>
 
 #include "builtin/buffers/buffer_symbols.h"
+#include "regraft/buffers.h"
 #include "regraft/limits.h"
 
 namespace regraft::builtin {
@@ -125,6 +126,10 @@ void register_buffer_symbols(Registry& registry) {
                     symbol);
   registry.function("symbols(v)", "A value's symbol at each call of its graph.", symbols_per_call);
   registry.function("same_buffer(a, b)", "Whether two values share a buffer.", same_buffer);
+  registry.function(
+      "takes_buffer(edge)",
+      "Whether an edge's consumer writes into that operand, or hands its buffer on.",
+      [](const Graph& graph, UseId use) { return overwrites(graph, use) || may_view(graph, use); });
 }
 
 }  // namespace regraft::builtin

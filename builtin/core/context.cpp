@@ -77,34 +77,6 @@ Datum function_ref(const std::string& name, const std::optional<Attributes>& att
   return FunctionRef{name, attributes.value_or(Attributes())};
 }
 
-Datum parameters(const Graph& graph, const Datum& subgraph) {
-  if (subgraph.is_unknown()) return subgraph;
-  List values;
-  for (const NodeId node : graph.parameters(region_of(graph, subgraph))) {
-    values.emplace_back(graph.output(node));
-  }
-  return values;
-}
-
-Datum results(const Graph& graph, const Datum& subgraph) {
-  if (subgraph.is_unknown()) return subgraph;
-  List values;
-  for (const UseId use : graph.operands(graph.result(region_of(graph, subgraph)))) {
-    values.emplace_back(graph.value(use));
-  }
-  return values;
-}
-
-Datum inline_graph(Context& context, const Datum& subgraph,
-                   const std::optional<std::vector<std::optional<ValueId>>>& arguments) {
-  if (subgraph.is_unknown()) return subgraph;
-  std::vector<ValueId> values;
-  if (arguments) {
-    for (const auto& argument : *arguments) values.push_back(argument.value_or(ValueId()));
-  }
-  return Datum::list_of(context.inline_region(region_of(context.graph(), subgraph), values));
-}
-
 }  // namespace
 
 RegionId region_of(const Graph& graph, const Datum& subgraph) {
@@ -128,10 +100,6 @@ void register_context(Registry& registry) {
   registry.function("has_function(name)", "Whether the model defines that function.", has_function);
   registry.function("func(name, attrs)", "An attribute's value that names a function.",
                     function_ref);
-  registry.function("parameters(graph)", "The parameters of a subgraph or a function.", parameters);
-  registry.function("results(graph)", "The results of a subgraph or a function.", results);
-  registry.function("inline(graph, args)",
-                    "Builds a copy of a graph's nodes, and gives its results.", inline_graph);
 }
 
 }  // namespace regraft::builtin

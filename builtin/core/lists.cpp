@@ -7,7 +7,7 @@
 #include "builtin/core/arguments.h"
 #include "builtin/core/core.h"
 #include "regraft/characters.h"
-#include "regraft/hash.h"
+#include "regraft/dict.h"
 #include "regraft/limits.h"
 #include "regraft/operators.h"
 #include "regraft/tensor_math.h"
@@ -23,6 +23,7 @@ Datum length(const Operand& operand) {
   if (sequence.is(Kind::Tensor) && !sequence.as_tensor().shape().empty()) {
     return sequence.as_tensor().shape()[0];
   }
+  if (sequence.is(Kind::Map)) return sequence.as_map().entries().size();
   const Datum all = elements(operand.graph, sequence);
   return all.is_unknown() ? all : Datum(all.as_list().size());
 }
@@ -93,26 +94,11 @@ Datum enumerate(const Sequence& sequence, std::optional<std::int64_t> start) {
   return pairs;
 }
 
-/// Agrees with `==`, under which 1 is 1.0 and a node is its output 0.
-std::size_t loose_hash(const Graph* graph, const Datum& datum, DatumWalk& walk) {
-  if (datum.is_number()) return std::hash<double>()(datum.as_float());
-  if (datum.is(Kind::Node) && graph->output(datum.as_node())) {
-    return Datum(graph->output(datum.as_node())).hash();
-  }
-  if (datum.is(Kind::Dict)) return datum.as_dict().size();
-  if (!datum.is(Kind::List)) return datum.hash();
-  const DatumWalk::Level level(walk, datum.as_list().size());
-  std::size_t hash = 0;
-  for (const Datum& part : datum.as_list()) hash = mix(hash, loose_hash(graph, part, walk));
-  return hash;
-}
-
 Datum unique(const Sequence& sequence) {
   List kept;
   std::unordered_multimap<std::size_t, const Datum*> seen;
   for (const Datum& element : sequence) {
-    DatumWalk walk;
-    const std::size_t hash = loose_hash(sequence.graph(), element, walk);
+    const std::size_t hash = loose_hash(sequence.graph(), element);
     const auto [first, last] = seen.equal_range(hash);
     const bool is_repeat = std::any_of(first, last, [&](const auto& entry) {
       return equal(sequence.graph(), *entry.second, element) == Truth::True;
@@ -128,42 +114,45 @@ Datum unique(const Sequence& sequence) {
 
 Datum to_list(const Sequence& sequence) { return sequence.datum(); }
 
-Datum to_dict(const Datum& pairs) {
-  if (pairs.is(Kind::Dict) || pairs.is_unknown()) return pairs;
-  Attributes entries;
-  std::unordered_map<Symbol, std::size_t> positions;
+Datum to_dict(const Operand& operand) {
+  const Datum pairs = operand.data();
+  if (pairs.is(Kind::Dict) || pairs.is(Kind::Map) || pairs.is_unknown()) return pairs;
+  Dict entries;
   for (const Datum& pair : pairs.as_list()) {
     if (pair.is_unknown()) return pair;
     if (pair.as_list().size() != 2) throw Error("a dict is made of [key, value] pairs");
-    const Datum& key = pair.as_list()[0];
-    if (is_indefinite(key)) return Datum::unknown();
-    const auto [entry, is_new] = positions.emplace(Symbol(key.as_string()), entries.size());
-    if (is_new) entries.push_back({.name = entry->first});
-    entries[entry->second].value = pair.as_list()[1];
+    if (!is_known(pair.as_list()[0])) return Datum::unknown();
+    entries.assign(operand.graph, pair.as_list()[0], pair.as_list()[1]);
   }
   return entries;
 }
 
-Datum get(const Attributes& entries, const std::string& key, Rest fallback) {
+Datum get(const Operand& dict, const Datum& key, Rest fallback) {
   if (fallback.arguments.size() > 1) throw Error("takes a key and at most one default");
-  if (const Datum* const value = find(entries, Symbol(key))) return *value;
+  if (dict.data().is_unknown() || !is_known(key)) return Datum::unknown();
+  const Datum entries = dict.data();
+  if (const Datum* const value = find_entry(dict.graph, entries, key)) return *value;
   return fallback.arguments.empty() ? Datum() : fallback.arguments[0];
 }
 
-Datum keys(const Attributes& entries) { return elements(nullptr, entries); }
-
-Datum values(const Attributes& entries) {
-  List all(entries.size());
-  std::ranges::transform(entries, all.begin(), &Attribute::value);
-  return all;
+template <class Part>
+Datum parts_of(const Datum& dict, const Part& part) {
+  if (dict.is_unknown()) return dict;
+  List parts;
+  for (const auto& [key, value] : entries_of(dict)) parts.emplace_back(part(key, value));
+  return parts;
 }
 
-Datum items(const Attributes& entries) {
-  List pairs(entries.size());
-  std::ranges::transform(entries, pairs.begin(), [](const Attribute& entry) {
-    return List{entry.name.str(), entry.value};
-  });
-  return pairs;
+Datum keys(const Datum& dict) {
+  return parts_of(dict, [](const Datum& key, const Datum& /*value*/) { return key; });
+}
+
+Datum values(const Datum& dict) {
+  return parts_of(dict, [](const Datum& /*key*/, const Datum& value) { return value; });
+}
+
+Datum items(const Datum& dict) {
+  return parts_of(dict, [](const Datum& key, const Datum& value) { return List{key, value}; });
 }
 
 Datum index_of(const Sequence& sequence, const Datum& item) {

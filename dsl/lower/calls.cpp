@@ -23,6 +23,9 @@ Expr ExpressionLowerer::call(const Syntax& term, detail::Role role) {
   if (const Definition* function = context_.find(Space::Function, callee)) {
     return function_call(term, *function);
   }
+  if (callee.text == "cached" && context_.builtins().find(callee.text) == nullptr) {
+    return cached_call(term);
+  }
   if (context_.builtins().find(callee.text) == nullptr &&
       context_.find(Space::Pattern, callee) != nullptr) {
     return refuse(

@@ -54,6 +54,8 @@ Expr ExpressionLowerer::lower(const Syntax& term) {
     case Kind::Format: return compose(Expr::Kind::Format, term, term.children);
     case Kind::List: return list(term);
     case Kind::Comprehension: return comprehension(term);
+    case Kind::Dict: return dict(term);
+    case Kind::Graph: return new_graph(term);
     case Kind::Unary: return unary(term);
     case Kind::Binary:
       return term[1].text == "!" || term[1].text == ":" ? formatted(term)

@@ -47,6 +47,11 @@ class ExpressionLowerer {
   Expr subscript(const Syntax& term);
   Expr tensor_type(const Syntax& term, Expr dtype);
 
+  // In graphs.cpp.
+  Expr new_graph(const Syntax& term);
+  Expr dict(const Syntax& term);
+  Expr cached_call(const Syntax& term);
+
   // In calls.cpp.
   Expr call(const Syntax& term, detail::Role role);
   std::vector<Expr> arguments(const Syntax& call);

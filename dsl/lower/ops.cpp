@@ -129,7 +129,7 @@ class FactWidener {
 
   void widen(Expr& expr) const {
     if (expr.kind == Expr::Kind::Variable) shift(expr.slot);
-    if (expr.kind == Expr::Kind::Generator) widen(expr.target);
+    widen(expr.target);
     for (Expr& operand : expr.operands) widen(operand);
   }
 

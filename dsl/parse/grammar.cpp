@@ -45,6 +45,8 @@ const x3::rule<class Element> element;
 const x3::rule<class Generators> generators;
 const x3::rule<class Argument> argument;
 const x3::rule<class Index> index;
+const x3::rule<class Dict> dict;
+const x3::rule<class NewGraph> new_graph;
 const x3::rule<class Primary> primary;
 const x3::rule<class Operand> operand;
 const x3::rule<class Infix> infix;
@@ -156,8 +158,34 @@ const auto index_def = token(leaf(Kind::Ellipsis, lit("..."))) |
                        (element >> -suffix(Kind::Slice, slice_rest)) |
                        node(Kind::Slice, absent >> slice_rest);
 
-const auto primary_def = unless_in_subscript(qualified_name) | strings | name | number |
-                         spanned(in_subscript(false, list | parentheses));
+const auto pair = node(Kind::List, term >> must(sign(':'), "':'") >> an_expression);
+const auto dict_splice = node(Kind::KeywordSplice, token(lit("**")) >> an_expression);
+const auto more_entries = -(sign(',') >> listed(dict_splice | pair));
+const auto dict_def = node(Kind::Dict, sign('{') >> -((dict_splice >> more_entries) |
+                                                      (pair >> (generators | more_entries))) >>
+                                           must(sign('}'), "',' or '}'"));
+
+const auto let_clause = node(Kind::Let, keyword("let") >> targets >> a_value);
+const auto graph_lets = node(Kind::Block, *let_clause);
+const auto graph_results = -keyword("return") >> must(term, "the graph's results") >>
+                           must(sign('}'), "'}'");
+const auto graph_parameter = node(Kind::Parameter, (node(Kind::Splice, sign('*') >> name) | name) >>
+                                                       sign(':') >> must(term, "a type"));
+// `graph` may name a function, so `if graph() { ... }` is a call and a block of clauses.
+const auto block_goes_on = sign('}') | token((lit("where") | "rewrite" | "replace" | "set" |
+                                              "order" | "erase" | "for" | "if" | "do" | "fail") >>
+                                             word_end);
+const auto new_graph_def =
+    node(Kind::Graph,
+         keyword("graph") >> sign('(') >>
+             ((node(Kind::List, graph_parameter >> -(sign(',') >> listed(graph_parameter))) >>
+               must(sign(')'), "'name: type' or ')'") >> must(sign('{'), "'{'") >> graph_lets) |
+              (node(Kind::List, eps) >> sign(')') >> sign('{') >> graph_lets >> !block_goes_on)) >>
+             graph_results);
+
+const auto primary_def = unless_in_subscript(qualified_name) | strings |
+                         in_subscript(false, new_graph) | name | number |
+                         spanned(in_subscript(false, list | parentheses | dict));
 
 const auto call = sign('(') >> in_subscript(false, listed(argument)) >> close_round;
 const auto subscript = sign('[') >> in_subscript(true, listed(index)) >> close_square;
@@ -195,7 +223,6 @@ const auto branches_def =
     node(Kind::If, must(term, "a condition") >> block >>
                        -((keyword("elif") >> nested(node(Kind::Block, branches))) |
                          (keyword("else") >> (nested(node(Kind::Block, if_clause)) | block))));
-const auto let_clause = node(Kind::Let, keyword("let") >> targets >> a_value);
 const auto clause_def =
     node(Kind::Match, keyword("match") >> a_pattern) |
     node(Kind::Where, keyword("where") >> must(term, "a condition")) | let_clause |
@@ -268,9 +295,9 @@ const auto declaration_def =
     node(Kind::Dialect, keyword("dialect") >> a_name);
 
 BOOST_SPIRIT_DEFINE(word, name, number, string, format_field, strings, qualified_name, label,
-                    target, targets, element, generators, argument, index, primary, operand, infix,
-                    chain, term, block, if_clause, branches, clause, expectation, test_clause,
-                    ports, op_part, op, head, declaration)
+                    target, targets, element, generators, argument, index, dict, new_graph, primary,
+                    operand, infix, chain, term, block, if_clause, branches, clause, expectation,
+                    test_clause, ports, op_part, op, head, declaration)
 
 void run(const auto& parser, TreeBuilder& builder, Cursor& at) {
   x3::parse(at, builder.end(), x3::with<TreeBuilder>(builder)[parser]);

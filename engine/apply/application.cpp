@@ -134,6 +134,10 @@ void Application::set_attribute(NodeId node, Symbol name, Datum value) {
   if (graph().is_hidden(usable(node))) {
     throw Skip(fmt::format("{} is not an op, and has no attributes", graph().label(node)));
   }
+  if (value.is(Datum::Kind::Region) && is_draft(value.as_region()) &&
+      is_nested(value.as_region())) {
+    throw Error("a subgraph cannot be set in place; build a new node with it");
+  }
   const Symbol op = graph().op(node);
   check_attribute(graph(), op, name, value);
   if (!value.is_none()) value = dialect().convert_attribute(graph(), op, name, std::move(value));

@@ -1,7 +1,9 @@
 #pragma once
 
 #include <boost/container/small_vector.hpp>
+#include <map>
 #include <unordered_map>
+#include <unordered_set>
 #include <vector>
 
 #include "engine/apply/edit.h"
@@ -57,6 +59,10 @@ class Application final : public Rewriter {
   bool is_replaceable(NodeId node) const;
   /// Makes a `rewrite` of the edits that inline the root and replace all that is read of it.
   void retire_inlined_root();
+  /// Erases the outlined nodes that a call has replaced, and moves their control edges to it.
+  void retire_outlined_nodes();
+  bool is_outlined(NodeId node) const { return !outlined_.empty() && outlined_.contains(node); }
+  bool is_draft(RegionId region) const { return region.index() >= start_.regions; }
 
   // The matcher keeps these two as stacks.
   std::vector<NodeId>& matched_nodes() { return matched_; }
@@ -79,7 +85,13 @@ class Application final : public Rewriter {
   std::vector<NodeId> inner_nodes() const override;
   NodeId build(NodeSpec spec) override { return build_in(region_, std::move(spec)); }
   ValueId constant(const Tensor& tensor) override;
-  std::vector<ValueId> inline_region(RegionId region, std::span<const ValueId> arguments) override;
+  std::vector<ValueId> inline_changed(RegionId region, std::span<const ValueId> arguments,
+                                      const InlineOptions& options) override;
+  RegionId build_graph(std::span<const Type> parameters, const GraphBody& body,
+                       std::string_view name) override;
+  Outline outline(std::span<const NodeId> nodes, std::span<const NodeId> copied,
+                  std::string_view name) override;
+  NodeId call(RegionId function, std::vector<ValueId> arguments, Attributes attributes) override;
 
   void rewrite(std::span<const ValueId> values) override;
   void rewrite(NodeId node) override;
@@ -97,6 +109,14 @@ class Application final : public Rewriter {
   /// From the values of a region to those of its copy.
   using ValueMap = std::unordered_map<ValueId, ValueId>;
 
+  /// What the edits ask of the nodes of a new graph.
+  struct Inner {
+    std::vector<NodeId> kept;
+    /// From a node to those that it waits for.
+    std::multimap<NodeId, NodeId> controls;
+    std::vector<RegionId> inlined;
+  };
+
   const Dialect& dialect() const { return internals_.dialect(); }
   /// Each throws unless an edit may name this, which a cached analysis may have outlived.
   NodeId usable(NodeId node) const;
@@ -109,6 +129,7 @@ class Application final : public Rewriter {
   void anchor(NodeId draft);
 
   // copying.cpp
+  bool is_nested(RegionId region) const;
   void give_attributes(NodeId draft, Attributes attributes, ValueMap& values);
   Datum with_own_regions(NodeId draft, Symbol attribute, const Datum& value, ValueMap& values);
   NodeId copy_node(NodeId original, RegionId region, ValueMap& values);
@@ -116,9 +137,22 @@ class Application final : public Rewriter {
   RegionId copy_region(RegionId original, ValueMap& values);
 
   // inlining.cpp
+  std::vector<NodeId> nodes_to_inline(RegionId region, const InlineOptions& options) const;
+  void check_options(RegionId region, const InlineOptions& options) const;
   std::vector<NodeId> last_effects(RegionId region) const;
   void await_effects(RegionId region, std::span<const NodeId> effects,
                      const std::unordered_map<NodeId, NodeId>& copies, std::span<ValueId> results);
+
+  // new_graphs.cpp
+  void finish_graph(const Mark& start, std::vector<ValueId> results, std::string_view name);
+  Inner take_inner_edits(std::size_t first);
+  void list_inner_nodes(const Inner& inner);
+  ValueId copy_outer_constant(ValueId value);
+
+  // outlining.cpp
+  std::vector<NodeId> in_graph_order(const std::unordered_set<NodeId>& nodes) const;
+  void move_control_edges(const List& nodes, const std::unordered_set<NodeId>& is_member,
+                          NodeId call);
 
   GraphEditor editor_;
   GraphInternals internals_;
@@ -129,6 +163,7 @@ class Application final : public Rewriter {
   std::vector<NodeId> matched_;
   std::vector<NodeId> roots_;
   edit::Log edits_;
+  std::unordered_set<NodeId> outlined_;
 };
 
 }  // namespace regraft

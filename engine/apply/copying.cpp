@@ -36,9 +36,16 @@ std::vector<Call> Application::calls_of(NodeId node, const Attributes& attribute
   return calls;
 }
 
+bool Application::is_nested(RegionId region) const {
+  return graph().owner(region) || (is_draft(region) && dialect().nests_graphs());
+}
+
 void Application::give_attributes(NodeId draft, Attributes attributes, ValueMap& values) {
   for (const Call& call : calls_of(draft, attributes)) {
-    if (!graph().owner(call.region)) editor_.add_call(draft, call.attribute, call.region);
+    if (is_draft(call.region)) edits_.add(edit::Named{draft, call.region});
+    if (find(attributes, call.attribute) == nullptr || !is_nested(call.region)) {
+      editor_.add_call(draft, call.attribute, call.region);
+    }
   }
   for (auto& [name, value] : attributes) value = with_own_regions(draft, name, value, values);
   editor_.set_attributes(draft, std::move(attributes));
@@ -47,7 +54,7 @@ void Application::give_attributes(NodeId draft, Attributes attributes, ValueMap&
 // A nested region has one owner, so a new node gets a copy of it.
 Datum Application::with_own_regions(NodeId draft, Symbol attribute, const Datum& value,
                                     ValueMap& values) {
-  if (value.is(Kind::Region) && graph().owner(value.as_region())) {
+  if (value.is(Kind::Region) && is_nested(value.as_region())) {
     const RegionId copy = copy_region(value.as_region(), values);
     editor_.nest(draft, attribute, copy);
     return copy;
@@ -79,7 +86,10 @@ NodeId Application::copy_node(NodeId original, RegionId region, ValueMap& values
     values[output] = twin;
     if (graph().has_declared_type(output)) editor_.declare_type(twin, source.type(output));
   }
-  give_attributes(copy, dialect().inlined_attributes(source, original, root_), values);
+  give_attributes(copy,
+                  is_draft(region_) ? dialect().moved_attributes(source, original, root_)
+                                    : dialect().inlined_attributes(source, original, root_),
+                  values);
   return copy;
 }
 

@@ -112,7 +112,7 @@ void Application::check_growth() const {
 }
 
 void Application::anchor(NodeId draft) {
-  if (!root_) return;
+  if (!root_ || is_draft(region_)) return;
   if (const NodeId source = dialect().anchor(*this)) {
     edits_.add(edit::Dependency{source, draft, true});
   }

@@ -1,6 +1,7 @@
 // The edits that an application has asked for and that are yet to be committed.
 #pragma once
 
+#include <algorithm>
 #include <string>
 #include <variant>
 #include <vector>
@@ -58,6 +59,17 @@ struct Effect {
 struct Inline {
   RegionId region;
 };
+/// A new graph that copies `all` these nodes, and may take the place of the `members` among them.
+struct Outlined {
+  RegionId region;
+  Datum members;
+  Datum all;
+};
+/// A new node names a new graph or holds a copy of it, or is the result of one that inlines it.
+struct Named {
+  NodeId draft;
+  RegionId region;
+};
 /// An attribute that a new node was given as `None`, and so does not inherit.
 struct Decline {
   NodeId draft;
@@ -87,6 +99,15 @@ class Log {
     }
   }
 
+  /// Removes the edits of one kind, from the `first` on, that `visit` takes.
+  template <class Edit, class Visit>
+  void take(std::size_t first, const Visit& visit) {
+    const auto is_taken = [&](const Any& edit) {
+      return std::holds_alternative<Edit>(edit) && visit(std::get<Edit>(edit));
+    };
+    edits_.erase(std::remove_if(edits_.begin() + first, edits_.end(), is_taken), edits_.end());
+  }
+
   template <class Edit>
   bool has() const {
     bool found = false;
@@ -101,9 +122,9 @@ class Log {
   }
 
  private:
-  using Any =
-      std::variant<Rewrite, Heir, ReplaceValue, ReplaceUse, ReplaceControl, SetAttribute, SetDevice,
-                   SetName, Order, Dependency, Effect, Inline, Decline, Erase, Keep>;
+  using Any = std::variant<Rewrite, Heir, ReplaceValue, ReplaceUse, ReplaceControl, SetAttribute,
+                           SetDevice, SetName, Order, Dependency, Effect, Inline, Outlined, Named,
+                           Decline, Erase, Keep>;
 
   template <class Edit, std::size_t Index = 0>
   static constexpr std::size_t index_of() {

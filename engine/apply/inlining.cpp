@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <boost/dynamic_bitset.hpp>
+#include <map>
 #include <unordered_map>
 #include <unordered_set>
 
@@ -21,6 +22,10 @@ SparseColors<NodeId> awaited_by(const RegionView& view, const std::vector<NodeId
     visit_from(boost::make_reverse_graph(view), node, boost::make_assoc_property_map(awaited));
   }
   return awaited;
+}
+
+bool is_unread(const Graph& graph, NodeId node) {
+  return std::ranges::all_of(graph.outputs(node), [&](ValueId v) { return graph.uses(v).empty(); });
 }
 
 using Bits = boost::dynamic_bitset<>;
@@ -138,16 +143,77 @@ void Application::retire_inlined_root() {
   for (const NodeId heir : heirs) edits_.add(edit::Heir{heir});
 }
 
-std::vector<ValueId> Application::inline_region(RegionId region,
-                                                std::span<const ValueId> arguments) {
+void Application::check_options(RegionId region, const InlineOptions& options) const {
+  const auto check_type = [this](ValueId old_value, ValueId new_value) {
+    const Type old_type = graph().type(usable(old_value));
+    if (!provably_different(old_type, graph().type(usable(new_value)))) return;
+    throw Skip(fmt::format("would change the type of {} from {} to {}", graph().label(old_value),
+                           to_string(old_type), to_string(graph().type(new_value))));
+  };
+  const auto check_place = [&](NodeId node) {
+    if (graph().region(node) == region) return;
+    throw Error(
+        fmt::format("{} is not in the graph '{}'", graph().label(node), graph().name(region)));
+  };
+  // In order, so that the message does not depend on a hash.
+  for (const auto& [old_value, with] : std::map(options.values.begin(), options.values.end())) {
+    check_type(old_value, with);
+  }
+  for (const auto& [use, with] : std::map(options.uses.begin(), options.uses.end())) {
+    check_place(graph().user(use));
+    check_type(graph().value(use), with);
+  }
+  if (!options.results) return;
+  for (const ValueId result : *options.results) check_place(graph().producer(usable(result)));
+}
+
+std::vector<NodeId> Application::nodes_to_inline(RegionId region,
+                                                 const InlineOptions& options) const {
+  std::vector<NodeId> nodes;
+  if (!options.results) {
+    nodes = graph().nodes(region).to_vector();
+  } else {
+    const auto append_source = [&](ValueId value, std::vector<NodeId>& sources) {
+      if (value && !options.values.contains(value) &&
+          graph().region(graph().producer(value)) == region) {
+        sources.push_back(graph().producer(value));
+      }
+    };
+    const auto append_inputs = [&](NodeId node, std::vector<NodeId>& inputs) {
+      for (const UseId use : graph().operands(node)) {
+        if (!options.uses.contains(use)) append_source(graph().value(use), inputs);
+      }
+      for (const UseId use : graph().captures(node)) append_source(graph().value(use), inputs);
+      for (const ControlId edge : graph().control_inputs(node))
+        inputs.push_back(graph().source(edge));
+    };
+    std::vector<NodeId> starts;
+    for (const ValueId result : *options.results) append_source(result, starts);
+    SparseColors<NodeId> needed;
+    std::vector<NodeId> scratch;
+    for (const NodeId start : starts) {
+      visit_from(unfolding(append_inputs, scratch), start, boost::make_assoc_property_map(needed),
+                 at_event<boost::on_finish_vertex>([&](NodeId node) { nodes.push_back(node); }));
+    }
+    std::ranges::sort(nodes, [this](NodeId a, NodeId b) { return graph().precedes(a, b); });
+  }
+  std::erase_if(nodes, [this](NodeId node) { return graph().is_parameter(node); });
+  return nodes;
+}
+
+std::vector<ValueId> Application::inline_changed(RegionId region,
+                                                 std::span<const ValueId> arguments,
+                                                 const InlineOptions& options) {
   const std::vector<NodeId> parameters(graph().parameters(region).begin(),
                                        graph().parameters(region).end());
   if (arguments.size() != parameters.size()) {
     throw Error(fmt::format("the graph '{}' takes {} arguments, not {}", graph().name(region),
                             parameters.size(), arguments.size()));
   }
-  const std::vector<NodeId> effects = last_effects(region);
-  edits_.add(edit::Inline{region});
+  check_options(region, options);
+  const std::vector<NodeId> effects =
+      options.results ? std::vector<NodeId>() : last_effects(region);
+  if (!options.results) edits_.add(edit::Inline{region});
   ValueMap values;
   std::unordered_map<NodeId, NodeId> copies;
   for (std::size_t i = 0; i < parameters.size(); ++i) {
@@ -157,24 +223,46 @@ std::vector<ValueId> Application::inline_region(RegionId region,
     }
   }
 
-  std::vector<NodeId> nodes = graph().nodes(region).to_vector();
-  std::erase_if(nodes, [this](NodeId node) { return graph().is_parameter(node); });
-  for (const NodeId node : nodes) copies[node] = copy_node(node, region_, values);
+  for (const auto& [old_value, with] : options.values) values[old_value] = with;
+
+  const std::vector<NodeId> nodes = nodes_to_inline(region, options);
+  for (const NodeId node : nodes) {
+    copies[node] = copy_node(node, region_, values);
+    for (const ValueId output : graph().outputs(node)) {
+      if (const auto with = options.values.find(output); with != options.values.end()) {
+        values[output] = with->second;
+      }
+    }
+  }
   for (const NodeId node : nodes) {
     const NodeId copy = copies.at(node);
     connect_copy(node, copy, values);
+    for (const UseId use : graph().operands(node)) {
+      if (const auto with = options.uses.find(use); with != options.uses.end()) {
+        editor_.set_draft_operand(graph().operands(copy)[graph().position(use)], with->second);
+      }
+    }
     for (const ControlId edge : graph().control_inputs(node)) {
       depend(usable(copies[graph().source(edge)]), copy);
     }
     if (graph().operands(node).empty() && graph().control_inputs(node).empty()) anchor(copy);
+    // A changed copy of a body keeps what the body had, and its place in the control order.
+    if (is_draft(region_) && !options.results && is_unread(graph(), node)) keep(copy);
   }
   for (const NodeId effect : effects) edits_.add(edit::Effect{copies.at(effect)});
 
+  const auto copy_of = [&](ValueId value) {
+    const auto copy = values.find(value);
+    return copy == values.end() ? value : copy->second;
+  };
   std::vector<ValueId> results;
+  if (options.results) {
+    std::ranges::transform(*options.results, std::back_inserter(results), copy_of);
+    return results;
+  }
   for (const UseId use : graph().operands(graph().result(region))) {
-    const ValueId result = graph().value(use);
-    const auto copy = values.find(result);
-    results.push_back(copy == values.end() ? result : copy->second);
+    const auto with = options.uses.find(use);
+    results.push_back(with != options.uses.end() ? with->second : copy_of(graph().value(use)));
   }
   await_effects(region, effects, copies, results);
   return results;

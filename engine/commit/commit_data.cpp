@@ -78,6 +78,12 @@ void Committer::choose_drafts() {
 
   edits().each<edit::Effect>([this](edit::Effect effect) { kept_.insert(effect.node); });
 
+  for (const NodeId node : edited_) {
+    for (const Call& call : application_.calls_of(node, graph_.attributes(node))) {
+      if (application_.is_draft(call.region)) kept_.insert(graph_.result(call.region));
+    }
+  }
+
   std::multimap<NodeId, edit::Dependency> dependencies;
   edits().each<edit::Dependency>(
       [&](const edit::Dependency& edge) { dependencies.emplace(edge.draft, edge); });
@@ -99,8 +105,19 @@ void Committer::choose_drafts() {
       needed.push_back(entry->second.source);
       controls_.emplace_back(entry->second.source, node);
     }
-    internals_.append_nested_nodes(node, needed);
+    append_new_graphs(node, needed);
   });
+}
+
+// A new graph stays whole or not at all, and its result node stands for it.
+void Committer::append_new_graphs(NodeId draft, std::vector<NodeId>& needed) const {
+  for (const Call& call : graph_.calls(draft)) {
+    if (application_.is_draft(call.region)) needed.push_back(graph_.result(call.region));
+  }
+  const RegionId region = graph_.region(draft);
+  if (!application_.is_draft(region)) return;
+  needed.push_back(graph_.result(region));
+  if (graph_.is_result(draft)) std::ranges::copy(graph_.nodes(region), std::back_inserter(needed));
 }
 
 void Committer::place_drafts() {

@@ -42,6 +42,7 @@ bool Committer::stage_or_undo() {
 
 bool Committer::stage() {
   application_.retire_inlined_root();
+  application_.retire_outlined_nodes();
   changes_graph_ = false;
   removes_root_ = edits().has<edit::Rewrite>();
   redirects_.clear();

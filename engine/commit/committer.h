@@ -51,6 +51,7 @@ class Committer {
   void detach(UseId use, ValueId new_value);
   void choose_removals();
   void choose_drafts();
+  void append_new_graphs(NodeId draft, std::vector<NodeId>& needed) const;
   void place_drafts();
   void attach(UseId use, ValueId value);
   void attach_redirects();

@@ -22,7 +22,7 @@ void ControlKeeper::plan() {
   if (!dialect_.has_flow() && !GraphInternals(graph_).has_control_edges()) return;
   inlines_control_flow_ = false;
   for (const NodeId draft : application_.drafts()) {
-    if (!steers(graph_.flow(draft))) continue;
+    if (application_.is_draft(graph_.region(draft)) || !steers(graph_.flow(draft))) continue;
     // A rule that builds branches, loops or transfers says for itself when things run.
     if (!application_.is_copy(draft)) return;
     inlines_control_flow_ = true;
@@ -34,13 +34,16 @@ void ControlKeeper::plan() {
   for (const auto& [old_value, new_value, use] : application_.replacements()) {
     keep(old_value, stand_ins_.of(old_value, new_value), use);
   }
-  if (application_.edits().has<edit::Rewrite>()) keep_without_values();
+  if (application_.edits().has<edit::Rewrite>() && !application_.is_outlined(application_.root())) {
+    keep_without_values();
+  }
 }
 
 void ControlKeeper::keep(ValueId old_value, ValueId new_value, UseId only_use) {
   const NodeId old_node = graph_.producer(old_value);
   const NodeId heir = graph_.producer(new_value);
-  if (heir == old_node) return;
+  // The call that stands for outlined nodes has all their inputs and control edges.
+  if (heir == old_node || application_.is_outlined(old_node)) return;
   if (gates_.is_read(old_node)) {
     gates_.search_from(heir);
     if (gates_.was_reached(old_node)) return;

@@ -27,12 +27,15 @@ void OrderKeeper::admit(NodeId source, NodeId target) {
 }
 
 bool OrderKeeper::search(Direction direction, NodeId start, NodeId goal, std::size_t budget) {
+  constexpr std::size_t kOperandsPerStep = 8;
   const GraphInternals internals(graph_);
   const bool backward = direction == Direction::Backward;
   found_.clear();
   found_.insert(start);
   std::size_t expanded = 0;
   close_over(found_, scratch_, [&](NodeId node, std::vector<NodeId>& neighbours) {
+    // A wide node counts as many, or each of its many outputs would pay for all of its operands.
+    expanded += backward ? graph_.operands(node).size() / kOperandsPerStep : 0;
     if (expanded++ > budget) return;
     if (backward) {
       internals.append_predecessors(node, neighbours);

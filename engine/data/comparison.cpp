@@ -5,6 +5,7 @@
 #include <algorithm>
 
 #include "regraft/characters.h"
+#include "regraft/dict.h"
 #include "regraft/error.h"
 #include "regraft/graph.h"
 #include "regraft/limits.h"
@@ -79,6 +80,7 @@ class Comparer {
     switch (a.kind()) {
       case Kind::List: return equal_lists(a.as_list(), b.as_list());
       case Kind::Dict: return equal_dicts(a.as_dict(), b.as_dict());
+      case Kind::Map: return equal_maps(a.as_map(), b.as_map());
       case Kind::Type: return equal_types(a.as_type(), b.as_type());
       case Kind::Tensor: return to_truth(equal_tensors(a.as_tensor(), b.as_tensor()));
       case Kind::Function:
@@ -144,6 +146,15 @@ class Comparer {
     });
   }
 
+  Truth equal_maps(const Dict& a, const Dict& b) {
+    if (a.entries().size() != b.entries().size()) return Truth::False;
+    const DatumWalk::Level level(walk_, a.entries().size());
+    return for_all(a.entries().size(), [&](std::size_t i) {
+      const Datum* const other = b.find(graph_, a.entries()[i].first);
+      return other != nullptr ? equal(a.entries()[i].second, *other) : Truth::False;
+    });
+  }
+
   std::optional<std::partial_ordering> compare_lists(const List& a, const List& b) {
     const std::size_t shared = std::min(a.size(), b.size());
     const DatumWalk::Level level(walk_, shared);
@@ -171,6 +182,12 @@ bool is_known(const Datum& datum, DatumWalk& walk) {
       const DatumWalk::Level level(walk, datum.as_dict().size());
       return std::ranges::all_of(datum.as_dict(),
                                  [&](const Attribute& part) { return is_known(part.value, walk); });
+    }
+    case Kind::Map: {
+      const DatumWalk::Level level(walk, datum.as_map().entries().size());
+      return std::ranges::all_of(datum.as_map().entries(), [&](const Dict::Entry& part) {
+        return is_known(part.second, walk);
+      });
     }
     default: return !is_indefinite(datum);
   }
@@ -219,6 +236,10 @@ Truth contains(const Graph* graph, const Datum& container, const Datum& item) {
   if (container.is(Kind::String)) {
     if (item.is(Kind::Dim)) return Truth::Unknown;
     return to_truth(find_text(container.as_string(), item.as_string()) != std::string::npos);
+  }
+  if (container.is(Kind::Map) || container.is(Kind::Dict)) {
+    return is_known(item) ? to_truth(find_entry(graph, container, item) != nullptr)
+                          : Truth::Unknown;
   }
   const bool is_flattened = container.is(Kind::Tensor) && !item.is(Kind::List);
   const Datum candidates =

@@ -6,6 +6,7 @@
 #include <array>
 #include <utility>
 
+#include "regraft/dict.h"
 #include "regraft/error.h"
 #include "regraft/hash.h"
 #include "regraft/limits.h"
@@ -24,19 +25,41 @@ std::size_t hash_of(const Attributes& attributes) {
 Datum::Datum(std::string text)
     : kind_(Kind::String), object_(std::make_shared<const std::string>(std::move(text))) {}
 
-// A list's payload is its depth, which is bounded because destroying a list recurses.
-Datum::Datum(List elements) : Datum(Kind::List, 1) {
-  for (const Datum& element : elements) {
-    if (element.is(Kind::List)) payload_ = std::max(payload_, element.payload_ + 1);
-  }
+// The payload of a list or a dict is its depth, which is bounded because destroying one recurses.
+void Datum::nest(const Datum& part) {
+  if (!part.is(Kind::List) && !part.is(Kind::Dict) && !part.is(Kind::Map)) return;
+  payload_ = std::max(payload_, part.payload_ + 1);
   if (std::cmp_greater(payload_, limits::kDepth)) {
     throw Error(fmt::format("lists are nested more than {} deep", limits::kDepth));
   }
+}
+
+Datum::Datum(List elements) : Datum(Kind::List, 1) {
+  for (const Datum& element : elements) nest(element);
   object_ = std::make_shared<const List>(std::move(elements));
 }
 
-Datum::Datum(Attributes entries)
-    : kind_(Kind::Dict), object_(std::make_shared<const Attributes>(std::move(entries))) {}
+Datum::Datum(Attributes entries) : Datum(Kind::Dict, 1) {
+  for (const Attribute& entry : entries) nest(entry.value);
+  object_ = std::make_shared<const Attributes>(std::move(entries));
+}
+
+Datum::Datum(Dict entries) : Datum(Kind::Map, 1) {
+  const auto is_named = [](const Dict::Entry& entry) { return entry.first.is(Kind::String); };
+  if (std::ranges::all_of(entries.entries(), is_named)) {
+    Attributes named;
+    named.reserve(entries.entries().size());
+    for (const auto& [key, value] : entries.entries())
+      named.push_back({Symbol(key.as_string()), value});
+    *this = Datum(std::move(named));
+    return;
+  }
+  for (const auto& [key, value] : entries.entries()) {
+    nest(key);
+    nest(value);
+  }
+  object_ = std::make_shared<const Dict>(std::move(entries));
+}
 
 Datum::Datum(FunctionRef function)
     : kind_(Kind::Function), object_(std::make_shared<const FunctionRef>(std::move(function))) {}
@@ -90,6 +113,7 @@ bool operator==(const Datum& a, const Datum& b) {
     case Datum::Kind::String: return a.as_string() == b.as_string();
     case Datum::Kind::List: return a.as_list() == b.as_list();
     case Datum::Kind::Dict: return a.as_dict() == b.as_dict();
+    case Datum::Kind::Map: return a.as_map().entries() == b.as_map().entries();
     case Datum::Kind::Tensor: return a.as_tensor() == b.as_tensor();
     case Datum::Kind::Function:
       return a.as_function().name == b.as_function().name &&
@@ -108,6 +132,7 @@ std::size_t Datum::hash() const {
       for (const Datum& element : as_list()) hash = mix(hash, element.hash());
       return hash;
     case Kind::Dict: return hash_of(as_dict());
+    case Kind::Map: return mix(hash, as_map().entries().size());
     case Kind::Tensor: return mix(hash, as_tensor().type().id());
     case Kind::Function:
       return mix(std::hash<std::string>()(as_function().name), hash_of(as_function().attributes));
@@ -129,8 +154,8 @@ std::string_view describe(Datum::Kind kind) {
   static constexpr auto kDescriptions = std::to_array<std::string_view>(
       {"None", "an unknown", "a bool", "an int", "a float", "a string", "a list", "a dict",
        "an element type", "a type", "a dim", "a tensor", "a function", "a value", "a node",
-       "a data edge", "a control edge", "a graph"});
-  static_assert(kDescriptions.size() == static_cast<std::size_t>(Datum::Kind::Region) + 1);
+       "a data edge", "a control edge", "a graph", "a dict with a key that is not a string"});
+  static_assert(kDescriptions.size() == static_cast<std::size_t>(Datum::Kind::Map) + 1);
   return kDescriptions[static_cast<std::size_t>(kind)];
 }
 

@@ -1,6 +1,7 @@
 // Data as text, as engine/include/regraft/operators.h declares it.
 #include <fmt/core.h>
 
+#include "regraft/dict.h"
 #include "regraft/graph.h"
 #include "regraft/limits.h"
 #include "regraft/operators.h"
@@ -53,6 +54,7 @@ class Printer {
       case Kind::String: return quote(datum.as_string());
       case Kind::List: return fmt::format("[{}]", join(datum.as_list()));
       case Kind::Dict: return fmt::format("{{{}}}", join(datum.as_dict()));
+      case Kind::Map: return fmt::format("{{{}}}", join(datum.as_map().entries()));
       case Kind::DType: return std::string(to_string(datum.as_dtype()));
       case Kind::Type: return to_string(datum.as_type());
       case Kind::Dim: return to_string(datum.as_dim());
@@ -77,6 +79,10 @@ class Printer {
 
   std::string spell(const Attribute& entry) {
     return fmt::format("{}: {}", quote(entry.name.str()), spell(entry.value));
+  }
+
+  std::string spell(const Dict::Entry& entry) {
+    return fmt::format("{}: {}", spell(entry.first), spell(entry.second));
   }
 
   std::string spell(const FunctionRef& function) {

@@ -4,6 +4,7 @@
 #include <algorithm>
 
 #include "regraft/characters.h"
+#include "regraft/dict.h"
 #include "regraft/error.h"
 #include "regraft/graph.h"
 #include "regraft/limits.h"
@@ -82,9 +83,10 @@ Datum subscript_tensor(const Tensor& tensor, const Datum& index) {
   return take_rows(tensor, rows);
 }
 
-Datum entry_of(const Attributes& entries, const std::string& key) {
-  if (const Datum* const value = find(entries, Symbol(key))) return *value;
-  throw Error(fmt::format("there is no entry {}", repr(nullptr, key)));
+Datum entry_of(const Graph* graph, const Datum& dict, const Datum& key) {
+  if (const Datum* const value = find_entry(graph, dict, key)) return *value;
+  if (!is_known(key)) return Datum::unknown();
+  throw Error(fmt::format("there is no entry {}", repr(graph, key)));
 }
 
 Datum output_of(const Graph& graph, NodeId node, const Datum& index) {
@@ -101,7 +103,8 @@ Datum subscript(const Graph* graph, const Datum& sequence, const Datum& index) {
       const std::vector<std::string_view> characters = split_characters(sequence.as_string());
       return characters[position_in(characters.size(), index)];
     }
-    case Kind::Dict: return entry_of(sequence.as_dict(), index.as_string());
+    case Kind::Dict:
+    case Kind::Map: return entry_of(graph, sequence, index);
     case Kind::Tensor: return subscript_tensor(sequence.as_tensor(), index);
     case Kind::Node: return output_of(*graph, sequence.as_node(), index);
     case Kind::Value: return output_of(*graph, graph->producer(sequence.as_value()), index);
@@ -142,10 +145,10 @@ Datum elements(const Graph* graph, const Datum& sequence) {
     case Kind::String: return Datum::list_of(split_characters(sequence.as_string()));
     case Kind::Tensor: return rows_of(sequence.as_tensor());
     case Kind::Node: return Datum::list_of(graph->outputs(sequence.as_node()));
-    case Kind::Dict: {
+    case Kind::Dict:
+    case Kind::Map: {
       List keys;
-      keys.reserve(sequence.as_dict().size());
-      for (const Attribute& entry : sequence.as_dict()) keys.emplace_back(entry.name.str());
+      for (Dict::Entry& entry : entries_of(sequence)) keys.push_back(std::move(entry.first));
       return keys;
     }
     case Kind::Type:

@@ -6,6 +6,7 @@
 
 #include "engine/eval/op_call.h"
 #include "engine/support/scoped.h"
+#include "regraft/dict.h"
 #include "regraft/limits.h"
 #include "regraft/tensor_math.h"
 
@@ -70,15 +71,6 @@ Datum gather_starred(const Target& target, Datum elements) {
   return pieces;
 }
 
-/// Empties a comprehension's slots when it ends. They are not on the matcher's trail, and the next
-/// rule reads a slot that it leaves unbound as `None`.
-struct TargetReset {
-  const Target& target;
-  std::span<Datum> frame;
-
-  ~TargetReset() { clear(target, frame); }
-};
-
 }  // namespace
 
 void rethrow_at(const Span& span) {
@@ -117,6 +109,14 @@ Datum property_of(const Graph& graph, const Datum& subject, Property property) {
   List types;
   for (const ValueId output : graph.outputs(node)) types.emplace_back(graph.type(output));
   return types;
+}
+
+Evaluator::LocalsReset::~LocalsReset() {
+  for (const Expr& part : parts) {
+    const bool binds =
+        part.kind == Kind::Generator || part.kind == Kind::Parameter || part.kind == Kind::Let;
+    if (binds) clear(part.target, frame);
+  }
 }
 
 Evaluator::Evaluator(detail::Caller caller)
@@ -197,6 +197,8 @@ Datum Evaluator::compute(const Expr& expr) {
     case Kind::Call: return call_function(expr);
     case Kind::Builtin: return charged(call_builtin(expr));
     case Kind::Op: return call_op(expr);
+    case Kind::Cached: return cached(expr);
+    case Kind::Graph: return new_graph(expr);
     default: throw Error("this cannot stand here");
   }
 }
@@ -293,6 +295,10 @@ Datum Evaluator::attribute(const Expr& expr) {
   if (expr.property != Property::None) {
     return property_of(detail::session_of(caller_).graph(), subject, expr.property);
   }
+  if (subject.is(Datum::Kind::Map)) {
+    const Datum* const entry = subject.as_map().find(graph_, expr.name.str());
+    return entry != nullptr ? *entry : Datum();
+  }
   if (subject.is(Datum::Kind::Dict) || subject.is(Datum::Kind::Function)) {
     const Datum* const entry =
         find(subject.is(Datum::Kind::Dict) ? subject.as_dict() : subject.as_function().attributes,
@@ -337,7 +343,7 @@ bool Evaluator::generate(const Expr& comprehension, std::size_t position, List& 
   if (items.is_unknown()) return false;
   charge(items.as_list().size(), clause.span);
   if (results.empty()) results.reserve(items.as_list().size());
-  const TargetReset reset{clause.target, frame_};
+  const LocalsReset reset{{&clause, 1}, frame_};
   return std::ranges::all_of(items.as_list(), [&](const Datum& item) {
     unpack(clause.target, item, [this](Slot slot, const Datum& piece) { frame_[slot] = piece; });
     return generate(comprehension, position + 1, results);

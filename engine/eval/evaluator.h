@@ -53,6 +53,15 @@ class Evaluator {
  private:
   using Arguments = boost::container::small_vector<Datum, 6>;
 
+  /// Empties the slots that `parts` bind when their expression ends. They are not on the matcher's
+  /// trail, and the next rule reads a slot that it leaves unbound as `None`.
+  struct LocalsReset {
+    std::span<const Expr> parts;
+    std::span<Datum> frame;
+
+    ~LocalsReset();
+  };
+
   [[noreturn]] static void refuse_steps(const Span& span);
   Datum compute(const Expr& expr);
   /// False if a spliced list is unknown.
@@ -71,6 +80,11 @@ class Evaluator {
   Datum call_function(const Expr& expr);
   Datum call_builtin(const Expr& expr);
   Datum call_op(const Expr& expr);
+
+  // graph_expressions.cpp
+  Datum cached(const Expr& expr);
+  Datum new_graph(const Expr& expr);
+  std::vector<ValueId> graph_results(const Expr& expr);
 
   detail::Caller caller_;
   const Graph* graph_;

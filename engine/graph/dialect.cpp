@@ -1,5 +1,7 @@
 #include "engine/graph/dialect.h"
 
+#include <fmt/core.h>
+
 namespace regraft {
 
 std::optional<Type> Dialect::declared_type(const Graph& /*graph*/, ValueId /*value*/) const {
@@ -32,5 +34,9 @@ bool Dialect::can_be_output(const Graph& /*graph*/, UseId /*result*/, ValueId /*
 }
 
 Symbol Dialect::identity_op() const { return {}; }
+
+std::string Dialect::function_name(std::string_view stem, std::size_t number) const {
+  return fmt::format("{}_{}", stem.empty() ? "function" : stem, number);
+}
 
 }  // namespace regraft

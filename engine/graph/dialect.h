@@ -3,6 +3,7 @@
 #include <climits>
 #include <cstdint>
 #include <optional>
+#include <string>
 #include <string_view>
 #include <vector>
 
@@ -114,6 +115,27 @@ class Dialect {
   virtual Symbol copy_op() const { return {}; }
   /// The op that only waits for its control inputs, if there is one.
   virtual Symbol barrier_op() const { return {}; }
+
+  // New graphs.
+
+  /// Whether a graph that is an attribute belongs to its node, and may read the values around it.
+  virtual bool nests_graphs() const { return false; }
+  /// A parameter of a graph that a rule builds.
+  virtual SpecialNode argument_node(Type type, std::size_t index) const {
+    return parameter_node({}, type, index);
+  }
+  /// The op that makes one result of several, if a graph can have only one.
+  virtual Symbol tuple_op() const { return {}; }
+  /// A valid name that differs for each `number`. The stem is a wish, and may be empty.
+  virtual std::string function_name(std::string_view stem, std::size_t number) const;
+  /// Takes note of a graph that a rule has built, and may yet drop. Throws as `complete` does.
+  virtual void add_function(const Graph& /*graph*/, RegionId /*function*/) {}
+  /// As `inlined_attributes`, for a copy in a new graph.
+  virtual Attributes moved_attributes(const Graph& graph, NodeId original, NodeId root) const {
+    return inlined_attributes(graph, original, root);
+  }
+  /// The functions that must stay even if no node calls them.
+  virtual std::vector<RegionId> exported_functions(const Graph& /*graph*/) const { return {}; }
 
   /// Called when a run has changed the graph, to restore what the format asks of a whole model and
   /// no one application can see to. It changes no value.

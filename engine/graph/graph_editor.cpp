@@ -147,9 +147,35 @@ NodeId GraphEditor::add_draft(RegionId region, const NodeInit& init,
 
 RegionId GraphEditor::add_draft_region(RegionId original) {
   const RegionId region(graph_.regions_.size());
-  graph_.regions_.push_back(
-      {.name = at(original).name, .origin = at(original).origin, .live = false, .changed = true});
+  graph_.regions_.push_back({.live = false, .changed = true});
+  if (original) {
+    at(region).name = at(original).name;
+    at(region).origin = at(original).origin;
+  }
   return region;
+}
+
+void GraphEditor::declare_new_function(RegionId region, std::string_view name) {
+  at(region).name = store(name);
+  declare_function(region);
+  graph_.tables_->dialect->add_function(graph_, region);
+}
+
+void GraphEditor::remove_function(RegionId region) {
+  const NodeId result = at(region).result;
+  for (const UseId use : graph_.operands(result)) set_operand(use, ValueId());
+  set_live(result, false);
+  at(region).live = false;
+  undeclare_function(region);
+}
+
+void GraphEditor::undeclare_function(RegionId region) {
+  const std::string_view name = at(region).name;
+  if (graph_.find_function(name) == region) graph_.tables_->functions.erase(name);
+}
+
+bool GraphEditor::was_ever_called(RegionId region) const {
+  return graph_.tables_->callers.contains(region);
 }
 
 void GraphEditor::set_draft_result(NodeId node) {
@@ -176,6 +202,7 @@ void GraphEditor::discard_since(const Checkpoint& checkpoint) {
   }
   for (std::size_t index = checkpoint.regions; index < graph_.regions_.size(); ++index) {
     tables.region_has_effects.erase(RegionId(index));
+    undeclare_function(RegionId(index));
   }
   graph_.nodes_.resize(checkpoint.nodes);
   graph_.values_.resize(checkpoint.values);
@@ -234,9 +261,10 @@ void GraphEditor::mark_edited(NodeId node) {
 
 void GraphEditor::mark_changed(RegionId region) {
   auto& effects = graph_.tables_->region_has_effects;
-  // Assigned, not cleared: `clear` would visit every bucket each time.
-  if (region != graph_.main_region_ && !effects.empty())
+  // No verdict rests on a region that has none. Assigned, since `clear` would visit every bucket.
+  if (region != graph_.main_region_ && effects.contains(region)) {
     effects = std::decay_t<decltype(effects)>();
+  }
   for (; !at(region).changed; region = at(at(region).owner).region) {
     at(region).changed = true;
     if (!at(region).owner) break;

@@ -62,7 +62,13 @@ class GraphEditor {
 
   NodeId add_draft(RegionId region, const NodeInit& init, std::span<const ValueId> operands,
                    NodeId origin);
+  /// A region that copies none, and any copy of that, has no origin.
   RegionId add_draft_region(RegionId original);
+  /// Names a finished draft region, and tells the dialect of it.
+  void declare_new_function(RegionId region, std::string_view name);
+  /// Its listed nodes must be gone.
+  void remove_function(RegionId region);
+  bool was_ever_called(RegionId region) const;
   /// Makes the draft its region's result node.
   void set_draft_result(NodeId node);
   /// Changes what an unlinked use will read.
@@ -132,6 +138,7 @@ class GraphEditor {
 
   NodeId allocate(RegionId region, const NodeInit& init);
   void assign_position(NodeId node);
+  void undeclare_function(RegionId region);
 
   Graph& graph_;
 };

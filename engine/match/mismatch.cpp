@@ -41,7 +41,10 @@ std::string describe_wanted(const Graph& graph, const Pattern& pattern) {
 
 /// The innermost part of an unknown expression that is unknown itself.
 const Expr& source_of_unknown(Evaluator& evaluator, const Expr& expr) {
-  if (expr.kind == Expr::Kind::Comprehension || expr.kind == Expr::Kind::Conditional) return expr;
+  if (expr.kind == Expr::Kind::Comprehension || expr.kind == Expr::Kind::Conditional ||
+      expr.kind == Expr::Kind::Cached) {
+    return expr;
+  }
   for (const Expr& operand : expr.operands) {
     const Expr& part = operand.kind == Expr::Kind::Splice ? operand.operands[0] : operand;
     const Datum value = evaluator.evaluate(part);

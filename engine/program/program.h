@@ -62,6 +62,10 @@ struct Expr {
     Op,             ///< Builds op `name` from operands, Splices, Keywords and KeywordSplices.
     Keyword,        ///< `name=operand`, or `@property=operand`.
     KeywordSplice,  ///< `**operand`.
+    Cached,         ///< The operand, a Call, evaluated once for each list of arguments.
+    Graph,          ///< A new graph: Parameters, then Lets, then its results.
+    Parameter,      ///< `target: operand`; if the operand is a Splice, `target` is a list.
+    Let,            ///< `let target = operand`.
   };
 
   Kind kind = Kind::Literal;

@@ -39,6 +39,10 @@ Datum Session::param(std::string_view name) const { return state_->param(name); 
 
 void Session::warn(std::string message) { state_->warn(std::move(message)); }
 
+std::shared_ptr<void>& Session::state_of_type(std::type_index type) {
+  return state_->state_of_type(type);
+}
+
 const void* Session::cached(const detail::AnalysisKey& key) {
   const SessionState::Result result = state_->prepare(key);
   if (result.failure) std::rethrow_exception(result.failure);

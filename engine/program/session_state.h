@@ -1,6 +1,7 @@
 #pragma once
 
 #include <exception>
+#include <map>
 #include <memory>
 #include <optional>
 #include <set>
@@ -38,6 +39,8 @@ class SessionState {
 
   /// Computes the analysis unless a valid result is at hand.
   Result prepare(const detail::AnalysisKey& key);
+  /// Null until a builtin has filled it.
+  std::shared_ptr<void>& state_of_type(std::type_index type) { return run_states_[type]; }
   /// Gives the set that was in force.
   Frozen exchange_frozen(Frozen frozen) { return std::exchange(frozen_, std::move(frozen)); }
 
@@ -48,6 +51,7 @@ class SessionState {
   std::set<std::string> warnings_;
   std::vector<Result> current_;
   Frozen frozen_;
+  std::map<std::type_index, std::shared_ptr<void>> run_states_;
 };
 
 }  // namespace regraft

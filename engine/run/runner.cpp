@@ -8,6 +8,7 @@
 #include <optional>
 
 #include "engine/commit/committer.h"
+#include "engine/graph/uncalled.h"
 #include "engine/program/session_state.h"
 #include "engine/run/checking.h"
 #include "engine/run/interpreter.h"
@@ -37,6 +38,7 @@ class Runner final : public Pass {
  public:
   Runner(SessionState& state, Graph& graph, const Observer& observer)
       : Pass(state),
+        edited_(graph),
         editor_(graph),
         application_(state, graph),
         committer_(graph, application_),
@@ -101,6 +103,14 @@ class Runner final : public Pass {
     }
     if constexpr (checking::kEnabled) checking::after_application(graph(), "a builtin pass");
     return changed;
+  }
+
+  bool remove_uncalled_functions() override {
+    if (is_applying_) throw Error("functions cannot be removed within an application");
+    if (!regraft::remove_uncalled_functions(edited_, [](RegionId) { return false; })) return false;
+    editor_.advance_revision();
+    ledger_.applied(pass_account_, place_of(NodeId()), work());
+    return true;
   }
 
   const Ledger& ledger() const { return ledger_; }
@@ -222,6 +232,7 @@ class Runner final : public Pass {
     }
   }
 
+  Graph& edited_;
   GraphEditor editor_;
   Application application_;
   Committer committer_;
@@ -246,7 +257,10 @@ std::vector<RuleCount> run(const Program& program, const Strategy& strategy, Gra
   Step main = runner.prepare(strategy);
   const std::uint64_t revision = graph.revision();
   const auto tidy = [&] {
-    if (graph.revision() != revision) editor.tidy();
+    if (graph.revision() == revision) return;
+    // Not before, since a later rule may still call one by its name.
+    remove_abandoned_functions(graph);
+    editor.tidy();
   };
   try {
     runner.run(main);

@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <functional>
 #include <vector>
 
 #include "engine/graph/graph_internals.h"
@@ -248,6 +249,12 @@ SpecialNode HloDialect::parameter_node(std::string_view name, Type type, std::si
            .attributes = {{symbols().parameter_number, index}},
            .types = {type},
            .name = std::string(name)}};
+}
+
+std::string HloDialect::function_name(std::string_view stem, std::size_t number) const {
+  std::string name(stem.empty() ? "computation" : stem);
+  std::ranges::replace_if(name, std::not_fn(continues_name), '_');
+  return fmt::format("{}{}.{}", starts_name(name.front()) ? "" : "_", name, number);
 }
 
 }  // namespace regraft::hlo

@@ -35,6 +35,11 @@ class HloDialect final : public Dialect {
   SpecialNode constant_node(const Graph& graph, RegionId region,
                             const Tensor& tensor) const override;
   SpecialNode parameter_node(std::string_view name, Type type, std::size_t index) const override;
+  Symbol tuple_op() const override { return Symbol("Tuple"); }
+  std::string function_name(std::string_view stem, std::size_t number) const override;
+  Attributes moved_attributes(const Graph& graph, NodeId original, NodeId /*root*/) const override {
+    return graph.attributes(original);
+  }
   bool has_inherited_attributes() const override { return true; }
   Attributes inherited_attributes(const Graph& graph, NodeId node, NodeId replaced,
                                   Succession succession) const override;

@@ -95,6 +95,7 @@ bool is_manual_computation(const Graph& graph, NodeId node) {
 }  // namespace
 
 Attributes inheritance(const Graph& graph, NodeId node, NodeId replaced, Succession succession) {
+  if (graph.is_result(node)) return {};
   if (succession != Succession::NewHelper && is_manual_computation(graph, replaced) &&
       (succession == Succession::OldHeir || !is_manual_computation(graph, node))) {
     throw Skip(fmt::format("{} is a shard_map, and must stay a call", graph.label(replaced)));

@@ -14,7 +14,7 @@ namespace regraft::hlo {
 /// The text of a computation. Its parts and its instructions' sources follow each other without a
 /// gap, each with the white space and comments before it.
 struct Computation {
-  /// To the end of the name. Empty for a copy that the file lacks, which has no text but its
+  /// To the end of the name. Empty for one that the file lacks, which has no text but perhaps its
   /// tail, and for a computation that is written inside an attribute.
   std::string_view head;
   /// Empty in the short form.
@@ -42,6 +42,11 @@ struct Nest {
 /// What the graph does not hold of a module's text. It is empty for a graph that a test builds.
 struct Module {
   Scanner scan(std::string_view part) const { return {input->name(), text, part}; }
+  /// One that a rule has built has no text.
+  const Computation& computation(RegionId region) const {
+    static const Computation kNew;
+    return region.index() < computations.size() ? computations[region.index()] : kNew;
+  }
 
   std::shared_ptr<const Input> input;
   std::string_view text;

@@ -33,11 +33,37 @@ class Tidier {
       : graph_(graph), internals_(graph), editor_(graph), remover_(graph), module_(module) {}
 
   void run() {
+    describe_new_computations();
     for (pending_ = graph_.regions(); !pending_.empty();) unshare(take_pending());
     for (pending_ = graph_.regions(); !pending_.empty();) prune(take_pending());
   }
 
  private:
+  /// Each is spelt as its caller's is, and runs on the same thread.
+  void describe_new_computations() {
+    const std::size_t first_new = module_.computations.size();
+    module_.computations.resize(graph_.region_limit());
+    std::vector<std::size_t> chain;
+    std::vector<bool> is_done(graph_.region_limit());
+    for (std::size_t index = first_new; index < graph_.region_limit(); ++index) {
+      std::size_t model = index;
+      for (; model >= first_new && !is_done[model]; model = caller_of(RegionId(model)).index()) {
+        is_done[chain.emplace_back(model)] = true;
+      }
+      const Computation like = module_.computations[model];
+      const bool has_thread = like.tail.find("execution_thread") != std::string_view::npos;
+      for (; !chain.empty(); chain.pop_back()) {
+        module_.computations[chain.back()] = {.tail = has_thread ? like.tail : "",
+                                              .has_percent = like.has_percent};
+      }
+    }
+  }
+
+  RegionId caller_of(RegionId region) const {
+    const std::vector<Call> callers = graph_.callers(region);
+    return callers.empty() ? graph_.main_region() : graph_.region(callers.front().node);
+  }
+
   RegionId take_pending() {
     const RegionId region = pending_.back();
     pending_.pop_back();

@@ -19,7 +19,7 @@ namespace {
 std::vector<RegionId> callees_first(const Graph& graph, const Module& module) {
   std::vector<RegionId> roots = graph.regions();
   std::erase_if(roots, [&](RegionId region) {
-    return region != graph.main_region() && module.computations[region.index()].head.empty();
+    return module.input && region != graph.main_region() && module.computation(region).head.empty();
   });
   std::ranges::sort(roots);
   std::vector<RegionId> order;
@@ -52,7 +52,7 @@ class Writer {
   void write() {
     if (!module_.input) {
       emit("HloModule test\n\n");
-      for (const RegionId region : graph_.regions()) {
+      for (const RegionId region : callees_first(graph_, module_)) {
         if (region == graph_.main_region()) continue;
         emit(fmt::format("{} {{", graph_.name(region)));
         write_instructions(region, {});
@@ -114,14 +114,15 @@ class Writer {
   }
 
   void write_computation(RegionId region) {
-    const Computation& computation = module_.computations[region.index()];
+    const Computation& computation = module_.computation(region);
     if (computation.head.empty()) {
       const bool is_entry = region == graph_.main_region();
       emit(fmt::format("{0}{0}{1}{2}{3} ", newline_, is_entry ? "ENTRY " : "",
                        computation.has_percent ? "%" : "", graph_.name(region)));
       computation.opening.empty() ? emit("{") : copy(computation.opening);
       write_instructions(region, computation);
-      return is_entry ? emit(fmt::format("{}}}", newline_)) : copy_line(computation.tail);
+      return is_entry || computation.tail.empty() ? emit(fmt::format("{}}}", newline_))
+                                                  : copy_line(computation.tail);
     }
     copy_line(computation.head);
     if (computation.signature.empty() || keeps_signature(region, computation)) {
@@ -174,7 +175,7 @@ class Writer {
       return false;
     }
     if (!internals_.is_changed(region)) return true;
-    const Computation& computation = module_.computations[region.index()];
+    const Computation& computation = module_.computation(region);
     const bool is_root = graph_.operand(graph_.result(region), 0) == graph_.output(node);
     return is_root == (computation.has_root_keyword && node == computation.root) &&
            is_untouched(node);

@@ -247,13 +247,49 @@ Datum OnnxDialect::convert_attribute(const Graph& graph, Symbol op, Symbol name,
 
 Attributes OnnxDialect::inlined_attributes(const Graph& graph, NodeId original, NodeId root) const {
   const RegionId function = outermost_region(graph, graph.region(original));
-  if (!root || function == outermost_region(graph, graph.region(root))) {
+  if (!root || function == outermost_region(graph, graph.region(root)) ||
+      !GraphInternals(graph).origin(function)) {
     return graph.attributes(original);
   }
   for (const NodeId within : {original, root}) {
     check_function_opset(graph, within, graph.op(original));
   }
   return resolve_references(graph, model_, original, root);
+}
+
+std::string OnnxDialect::function_name(std::string_view stem, std::size_t number) const {
+  std::string name(stem.empty() ? "graph" : OpName::of(Symbol(stem)).type);
+  std::ranges::replace(name, ':', '_');
+  return fmt::format("local::{}_{}", name, number);
+}
+
+std::vector<RegionId> OnnxDialect::exported_functions(const Graph& graph) const {
+  std::vector<RegionId> functions = model_.functions;
+  if (model_.has_opaque_graphs) return functions;
+  // A node whose op the tables know is no call, though a runtime may need the function for it.
+  std::erase_if(functions, [&](RegionId function) {
+    const Symbol op(graph.name(function));
+    return graph.op_info(op) == nullptr && !OpName::of(op).domain.empty();
+  });
+  return functions;
+}
+
+void OnnxDialect::verify(const Graph& graph, NodeId node) const {
+  constexpr int kFirstWithFunctions = 8;
+  const GraphInternals internals(graph);
+  const RegionId function = outermost_region(graph, graph.region(node));
+  if (internals.origin(function)) return;
+  if (model_.ir_version < kFirstWithFunctions) {
+    throw Skip(fmt::format("a model of IR version {} can have no functions", model_.ir_version));
+  }
+  for (const auto& [name, value] : graph.attributes(node)) {
+    if (value.spelling() &&
+        !find_bytes(internals.spelling(value.spelling()).bytes, AttributeField::Reference)
+             .empty()) {
+      throw Skip(fmt::format("the attribute '{}' of {} is its function's, and a new one has none",
+                             name.str(), graph.label(node)));
+    }
+  }
 }
 
 SpecialNode OnnxDialect::constant_node(const Graph& graph, RegionId region,

@@ -31,6 +31,10 @@ class OnnxDialect final : public Dialect {
   SpecialNode constant_node(const Graph& graph, RegionId region,
                             const Tensor& tensor) const override;
   SpecialNode parameter_node(std::string_view name, Type type, std::size_t index) const override;
+  bool nests_graphs() const override { return true; }
+  std::string function_name(std::string_view stem, std::size_t number) const override;
+  std::vector<RegionId> exported_functions(const Graph& graph) const override;
+  void verify(const Graph& graph, NodeId node) const override;
   bool has_control_edges() const override { return false; }
   bool has_devices() const override { return false; }
 

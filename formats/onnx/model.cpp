@@ -30,7 +30,10 @@ Type Model::stated_result(const Graph& graph, RegionId region, std::size_t posit
 }
 
 const Body& Model::body(const Graph& graph, RegionId region) const {
-  return bodies[GraphInternals(graph).origin(region).index()];
+  static const Body kNewGraph;
+  static const Body kNewFunction{.is_function = true};
+  if (const RegionId origin = GraphInternals(graph).origin(region)) return bodies[origin.index()];
+  return graph.is_live(region) && !graph.owner(region) ? kNewFunction : kNewGraph;
 }
 
 bool Model::takes_initializers(const Graph& graph, RegionId region) const {

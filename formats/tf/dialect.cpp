@@ -3,9 +3,11 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <cctype>
 
 #include "engine/graph/graph_internals.h"
 #include "engine/support/source.h"
+#include "formats/tf/functions.h"
 #include "formats/tf/inlining.h"
 #include "formats/tf/proto/attributes.h"
 #include "formats/tf/signature.h"
@@ -120,7 +122,7 @@ List TfDialect::stated_shapes(const Graph& graph, NodeId node) const {
     constexpr std::uint64_t kScalarPlaceholders = 22;
     const Datum shape = graph.attribute(node, symbols().shape);
     const PartialShape sizes = as_shape(shape);
-    const Body& body = model_.bodies[GraphInternals(graph).origin(graph.region(node)).index()];
+    const Body& body = model_.body(graph, graph.region(node));
     if (sizes && (!sizes->empty() || body.producer >= kScalarPlaceholders)) return {shape};
   }
   const Datum hint = graph.attribute(node, symbols().output_shapes);
@@ -177,6 +179,10 @@ bool TfDialect::is_back_edge(Symbol from_op, Symbol to_op) const {
   const Symbols& is = symbols();
   return (from_op == is.next || from_op == is.ref_next) &&
          (to_op == is.merge || to_op == is.ref_merge);
+}
+
+Datum TfDialect::module_attribute(std::string_view key) const {
+  return key == "keep" ? Datum(model_.kept) : Datum();
 }
 
 Flow TfDialect::flow(const Graph& graph, NodeId node) const {
@@ -267,6 +273,30 @@ bool TfDialect::can_be_output(const Graph& graph, UseId result, ValueId value) c
   }
   // One Identity cannot stand for several outputs, so the writer sees to those.
   return takes_name || !has_one_output;
+}
+
+SpecialNode TfDialect::argument_node(Type type, std::size_t index) const {
+  return {.spec = {.op = Symbol("_Arg"), .types = {type}, .name = argument_name(index)},
+          .hidden = true};
+}
+
+std::string TfDialect::function_name(std::string_view stem, std::size_t number) const {
+  std::string name = Dialect::function_name(stem, number);
+  std::ranges::replace_if(
+      name, [](unsigned char c) { return std::isalnum(c) == 0; }, '_');
+  return name;
+}
+
+void TfDialect::add_function(const Graph& graph, RegionId function) {
+  model_.functions.insert_or_assign(Symbol(graph.name(function)), signature_of(graph, function));
+}
+
+Attributes TfDialect::moved_attributes(const Graph& graph, NodeId original, NodeId root) const {
+  return attributes_in_function(graph, original, root);
+}
+
+std::vector<RegionId> TfDialect::exported_functions(const Graph& graph) const {
+  return functions_named_elsewhere(graph, model_);
 }
 
 }  // namespace regraft::tf

@@ -19,6 +19,7 @@ class TfDialect final : public Dialect {
   std::optional<Tensor> constant(const Graph& graph, ValueId value) const override;
   std::optional<bool> has_side_effects(const Graph& graph, NodeId node) const override;
   bool is_back_edge(Symbol from_op, Symbol to_op) const override;
+  Datum module_attribute(std::string_view key) const override;
   bool has_flow() const override { return true; }
   Flow flow(const Graph& graph, NodeId node) const override;
   Buffers buffers() const override { return Buffers::Visible; }
@@ -39,6 +40,12 @@ class TfDialect final : public Dialect {
   Symbol identity_op() const override { return Symbol("Identity"); }
   Symbol copy_op() const override { return Symbol("DeepCopy"); }
   Symbol barrier_op() const override { return Symbol("NoOp"); }
+
+  SpecialNode argument_node(Type type, std::size_t index) const override;
+  std::string function_name(std::string_view stem, std::size_t number) const override;
+  void add_function(const Graph& graph, RegionId function) override;
+  Attributes moved_attributes(const Graph& graph, NodeId original, NodeId root) const override;
+  std::vector<RegionId> exported_functions(const Graph& graph) const override;
 
  private:
   /// The shapes that the node's attributes state, one per output as far as they go.

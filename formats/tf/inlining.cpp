@@ -66,4 +66,10 @@ Attributes attributes_at_call(const Graph& graph, NodeId node, NodeId call) {
   return attributes;
 }
 
+Attributes attributes_in_function(const Graph& graph, NodeId node, NodeId call) {
+  Attributes attributes = attributes_at_call(graph, node, call);
+  std::erase_if(attributes, [](const Attribute& entry) { return entry.name.str() == "_class"; });
+  return attributes;
+}
+
 }  // namespace regraft::tf

@@ -22,6 +22,12 @@ void check_message_size(std::size_t size) {
   }
 }
 
+const Body& Model::body(const Graph& graph, RegionId region) const {
+  static const Body kNew{.is_function = true, .producer = UINT64_MAX};
+  const RegionId origin = GraphInternals(graph).origin(region);
+  return origin ? bodies[origin.index()] : kNew;
+}
+
 bool Model::is_fed(const Graph& graph, NodeId node) const {
   if (fed.empty()) return false;
   if (!GraphInternals(graph).is_new(node) || !graph.output(node)) return fed.contains(node);
@@ -33,7 +39,7 @@ bool Model::is_fed(const Graph& graph, NodeId node) const {
 }
 
 const Fetch* Model::fetch_at(const Graph& graph, UseId result) const {
-  const Body& body = bodies[GraphInternals(graph).origin(graph.region(graph.user(result))).index()];
+  const Body& body = this->body(graph, graph.region(graph.user(result)));
   const auto after =
       std::ranges::upper_bound(body.fetches, graph.position(result), {}, &Fetch::first_result);
   return body.is_function || after == body.fetches.begin() ? nullptr : &*std::prev(after);

@@ -63,9 +63,13 @@ struct Model {
   std::unordered_map<Symbol, OpInfo> described_ops;
   /// The nodes of the file whose values the caller may give.
   std::unordered_set<NodeId> fed;
+  /// The names of the nodes that the user asked to keep.
+  List kept;
   /// In a function, what follows the node's name for an output that no signature accounts for.
   std::unordered_map<ValueId, std::string_view> output_suffixes;
 
+  /// For a copy of a region, its original's. A function that a rule has built has an empty one.
+  const Body& body(const Graph& graph, RegionId region) const;
   /// Whether the node is one of `fed`, or has taken the place of one.
   bool is_fed(const Graph& graph, NodeId node) const;
   /// The output of a GraphDef that an operand of its result node is part of; null in a function.

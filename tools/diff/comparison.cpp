@@ -116,10 +116,8 @@ class Colouring {
         if (graph_.uses(graph_.output(node)).empty()) order_.push_back(node);
         continue;
       }
-      colours_[node.index()] = graph_.is_hidden(node)
-                                   ? mix(graph_.is_parameter(node))
-                                   : mix(graph_.op(node).id(), graph_.device(node).id(),
-                                         hash_entries(graph_, telling_attributes(graph_, node)));
+      colours_[node.index()] =
+          graph_.is_hidden(node) ? mix(graph_.is_parameter(node)) : colour_of_op(node);
       order_.push_back(node);
     }
     std::size_t position = 0;
@@ -128,6 +126,28 @@ class Colouring {
     }
     colours_[graph_.result(region).index()] = mix(region == graph_.main_region(), 0);
     order_.push_back(graph_.result(region));
+  }
+
+  /// A function that the node calls counts by its body, and not by its name.
+  std::uint64_t colour_of_op(NodeId node) const {
+    const auto is_function = [this](std::string_view name) {
+      return bool(graph_.find_function(name));
+    };
+    const auto unnamed = [&](const Datum& value) {
+      if (!value.is(Datum::Kind::Function) || !is_function(value.as_function().name)) return value;
+      return Datum(FunctionRef{"", value.as_function().attributes});
+    };
+    Attributes attributes = telling_attributes(graph_, node);
+    if (graph_.calls(node).empty()) {
+      return mix(graph_.op(node).id(), graph_.device(node).id(), hash_entries(graph_, attributes));
+    }
+    for (auto& [name, value] : attributes) {
+      List parts = value.is(Datum::Kind::List) ? value.as_list() : List{value};
+      std::ranges::transform(parts, parts.begin(), unnamed);
+      value = parts;
+    }
+    return mix(is_function(graph_.op(node).str()) ? 0 : graph_.op(node).id(),
+               graph_.device(node).id(), hash_entries(graph_, attributes));
   }
 
   std::optional<Tensor> plain_constant(NodeId node) const {

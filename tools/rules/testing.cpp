@@ -6,6 +6,7 @@
 
 #include "api/access.h"
 #include "api/known_formats.h"
+#include "engine/graph/uncalled.h"
 #include "engine/run/runner.h"
 #include "regraft/graph.h"
 #include "tools/diff/comparison.h"
@@ -162,6 +163,8 @@ class Suite {
     Graph& graph = api::Access::graph(model);
     if (test.expected.kind == Side::Error) return expect_error(*program, test, graph);
 
+    std::set<std::string_view> given_functions;
+    for (const RegionId region : graph.regions()) given_functions.insert(graph.name(region));
     emitter.write(model, "before");
     const std::uint64_t revision = graph.revision();
     const std::string trace = within_test("the rules ended in an error",
@@ -171,7 +174,12 @@ class Suite {
     const bool is_unchanged = test.expected.kind == Side::Unchanged;
     const Model expected = build(*program, test, is_unchanged ? test.given : test.expected);
     within_test("cannot compare the graphs", [&] {
-      const Graph& wanted = api::Access::graph(expected);
+      Graph& wanted = api::Access::graph(expected);
+      // What is expected need not leave out a function that has gone with its last caller.
+      remove_uncalled_functions(wanted, [&](RegionId function) {
+        return !given_functions.contains(wanted.name(function)) ||
+               graph.find_function(wanted.name(function));
+      });
       std::optional<std::string> reason;
       if (!is_unchanged) {
         const bool guess = test.expected.kind != Side::Expression &&

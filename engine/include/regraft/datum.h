@@ -16,6 +16,7 @@
 namespace regraft {
 
 class Datum;
+class Dict;
 struct Attribute;
 struct FunctionRef;
 using List = std::vector<Datum>;
@@ -32,6 +33,7 @@ class Datum {
     None, Unknown, Bool, Int, Float, String, List, Dict,
     DType, Type, Dim, Tensor, Function,
     Value, Node, Use, Control, Region,
+    Map,  ///< A dict with a key that is not a string. See <regraft/dict.h>.
     // clang-format on
   };
 
@@ -58,6 +60,8 @@ class Datum {
   Datum(const char* text) : Datum(std::string(text)) {}
   Datum(List elements);
   Datum(Attributes entries);
+  /// Of `Kind::Dict` if all its keys are strings, and else of `Kind::Map`.
+  Datum(Dict entries);
   Datum(FunctionRef function);
   Datum(Tensor tensor);
   /// An unknown element type, type or dim gives `unknown()`, and a static dim its size.
@@ -99,6 +103,7 @@ class Datum {
   const std::string& as_string() const { return object<std::string>(Kind::String); }
   const List& as_list() const { return object<List>(Kind::List); }
   const Attributes& as_dict() const { return object<Attributes>(Kind::Dict); }
+  const Dict& as_map() const { return object<Dict>(Kind::Map); }
   const FunctionRef& as_function() const { return object<FunctionRef>(Kind::Function); }
   Tensor as_tensor() const;
   /// These three also take `unknown()`. `as_dim` takes a size, a name and `None` too.
@@ -129,6 +134,7 @@ class Datum {
  private:
   Datum(Kind kind, std::int64_t payload) : kind_(kind), payload_(payload) {}
   [[noreturn]] void refuse(Kind wanted) const;
+  void nest(const Datum& part);
 
   std::int64_t payload(Kind wanted) const {
     if (kind_ != wanted) refuse(wanted);

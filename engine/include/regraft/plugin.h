@@ -12,7 +12,7 @@
 namespace regraft {
 
 /// Changes whenever a compiled plugin would no longer fit.
-inline constexpr int kPluginInterfaceVersion = 1;
+inline constexpr int kPluginInterfaceVersion = 2;
 
 /// The builtins that rules can call.
 ///

@@ -7,7 +7,9 @@
 #include <optional>
 #include <span>
 #include <string>
+#include <string_view>
 #include <typeindex>
+#include <unordered_map>
 #include <vector>
 
 #include "regraft/error.h"
@@ -31,6 +33,26 @@ struct NodeSpec {
   /// Whether a node with no inputs gets a control input that puts it in the root's loop.
   bool anchored = true;
 };
+
+/// How a copy of a graph is to differ from it.
+struct InlineOptions {
+  /// What the copy reads in place of these values of the graph, and at these edges.
+  std::unordered_map<ValueId, ValueId> values;
+  std::unordered_map<UseId, ValueId> uses;
+  /// Values of the graph to give in place of its results. Only what they need is copied.
+  std::optional<std::vector<ValueId>> results;
+};
+
+/// Nodes as a graph of their own.
+struct Outline {
+  RegionId graph;
+  /// The values that its parameters, and its results, stand for.
+  std::vector<ValueId> inputs;
+  std::vector<ValueId> outputs;
+};
+
+/// Builds a new graph's nodes from its parameters, and gives its results.
+using GraphBody = std::function<std::vector<ValueId>(std::span<const ValueId>)>;
 
 class Session;
 class SessionState;
@@ -68,11 +90,21 @@ class Session {
     return *static_cast<const Analysis*>(cached(detail::analysis_key<Analysis>()));
   }
 
+  /// The run's one `State`, which is default-constructed on first use. Edits leave it alone, and a
+  /// skipped application does not undo changes to it.
+  template <class State>
+  State& run_state() {
+    std::shared_ptr<void>& held = state_of_type(typeid(State));
+    if (!held) held = std::make_shared<State>();
+    return *static_cast<State*>(held.get());
+  }
+
  protected:
   SessionState& state() const { return *state_; }
 
  private:
   const void* cached(const detail::AnalysisKey& key);
+  std::shared_ptr<void>& state_of_type(std::type_index type);
 
   SessionState* state_;
   const Graph* graph_;
@@ -96,8 +128,22 @@ class Context : public Session {
   virtual NodeId build(NodeSpec spec) = 0;
   virtual ValueId constant(const Tensor& tensor) = 0;
   /// Builds a copy of a region's nodes that reads `arguments`, and gives its results.
-  virtual std::vector<ValueId> inline_region(RegionId region,
-                                             std::span<const ValueId> arguments) = 0;
+  std::vector<ValueId> inline_region(RegionId region, std::span<const ValueId> arguments) {
+    return inline_changed(region, arguments, {});
+  }
+  virtual std::vector<ValueId> inline_changed(RegionId region, std::span<const ValueId> arguments,
+                                              const InlineOptions& options) = 0;
+
+  /// A new graph, for an attribute or for `call`. The nodes that are built while `body` runs go
+  /// into it. It stays only if a node that stays names it. An empty `name` is made up.
+  virtual RegionId build_graph(std::span<const Type> parameters, const GraphBody& body,
+                               std::string_view name) = 0;
+  /// A new graph with copies of `nodes` and `copied`. If the application then names it on a new
+  /// node and replaces all its `outputs`, the `nodes` go and their control edges move to that node.
+  virtual Outline outline(std::span<const NodeId> nodes, std::span<const NodeId> copied,
+                          std::string_view name) = 0;
+  /// Builds a node whose op is the function.
+  virtual NodeId call(RegionId function, std::vector<ValueId> arguments, Attributes attributes) = 0;
 };
 
 /// The edits of one application, which commit together or not at all.
@@ -132,6 +178,8 @@ class Pass : public Session {
 
   /// Runs `edit` as one application at `root`. False if it was skipped or changed nothing.
   virtual bool apply(NodeId root, const std::function<void(Rewriter&)>& edit) = 0;
+  /// Removes the computations and functions that nothing calls. False if there are none.
+  virtual bool remove_uncalled_functions() = 0;
 };
 
 }  // namespace regraft

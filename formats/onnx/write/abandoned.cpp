@@ -50,7 +50,8 @@ Abandoned find_abandoned(const Graph& graph, const Model& model) {
   const Ops before = ops_of_file(graph);
   std::vector<RegionId> roots{graph.main_region()};
   for (const RegionId function : model.functions) {
-    if (!before.contains(Symbol(graph.name(function)))) roots.push_back(function);
+    if (graph.is_live(function) && !before.contains(Symbol(graph.name(function))))
+      roots.push_back(function);
   }
   const Ops after = ops_reached(graph, roots);
 

@@ -29,6 +29,7 @@ Message BodyWriter::encode(RegionId region) {
   if (!graph_.owner(region)) survey_.cover(region);
   if (region == graph_.main_region()) set_outputs_apart();
   Contents contents = encode_contents(region);
+  if (!GraphInternals(graph_).origin(region)) return encode_new(region, std::move(contents));
   return model_.body(graph_, region).is_function ? encode_function(region, std::move(contents))
                                                  : encode_graph(region, std::move(contents));
 }
@@ -121,8 +122,9 @@ void BodyWriter::name_outputs(Contents& contents, RegionId region, std::uint32_t
     std::string_view name = names_.of(value);
     if (is_main) {
       name = names_.of_result(i);
-    } else if (value != before[i] && (graph_.region(producer) != region ||
-                                      graph_.is_parameter(producer) || written.contains(name))) {
+    } else if ((i >= before.size() || value != before[i]) &&
+               (graph_.region(producer) != region || graph_.is_parameter(producer) ||
+                written.contains(name))) {
       name = names_.fresh(kIdentityOp.str());
     }
     if (written.insert(name).second && name != names_.of(value)) {
@@ -187,6 +189,37 @@ Message BodyWriter::encode_function(RegionId region, Contents contents) {
     }
   }
   message.append(std::move(contents.nodes));
+  return message;
+}
+
+Message BodyWriter::encode_new(RegionId region, Contents contents) {
+  const OpName name = OpName::of(Symbol(graph_.name(region)));
+  Message message = std::move(contents.nodes);
+  if (!graph_.owner(region)) {
+    message.add_string(FunctionField::Name, name.type);
+    message.add_string(FunctionField::Domain, name.domain);
+    for (const NodeId parameter : graph_.parameters(region)) {
+      message.add_string(FunctionField::Input, names_.of(graph_.output(parameter)));
+    }
+    for (const std::string_view output : contents.outputs) {
+      message.add_string(FunctionField::Output, output);
+    }
+    return message;
+  }
+  const auto describe = [&](std::uint32_t tag, std::string_view text, Type type) {
+    message.add_message(tag, encode_value_info(text, without_other_names(type, model_.input_dims)));
+  };
+  message.add_string(GraphField::Name, name.type);
+  message.append(std::move(contents.initializers));
+  for (const NodeId parameter : graph_.parameters(region)) {
+    const ValueId value = graph_.output(parameter);
+    describe(GraphField::Input, names_.of(value), graph_.type(value));
+  }
+  for (std::size_t i = 0; i < contents.outputs.size(); ++i) {
+    describe(GraphField::Output, contents.outputs[i],
+             survey_.of(graph_.operand(graph_.result(region), i)));
+  }
+  message.append(std::move(contents.value_infos));
   return message;
 }
 

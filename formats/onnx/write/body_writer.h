@@ -34,6 +34,8 @@ class BodyWriter {
   void name_outputs(Contents& contents, RegionId region, std::uint32_t node_tag);
   Message encode_graph(RegionId region, Contents contents);
   Message encode_function(RegionId region, Contents contents);
+  /// For a subgraph or a function that a rule has built.
+  Message encode_new(RegionId region, Contents contents);
   void add_blank_interface(Message& message, const Contents& contents);
   /// The value that stands for an entry of the body's `input`; absent if it is gone.
   ValueId input_value(RegionId region, std::size_t entry, std::size_t& next_parameter) const;

@@ -28,12 +28,17 @@ class ModelWriter {
       RegionId region;
       if (field.tag() == ModelField::Graph) region = graph_.main_region();
       if (field.tag() == ModelField::Function) region = model_.functions[next_function++];
+      if (region && !graph_.is_live(region)) continue;
       if (abandoned_.functions.contains(region) || is_abandoned_import(field)) continue;
       if (region && (model_.is_blank || GraphInternals(graph_).is_changed(region))) {
         message.add_message(field.tag(), encode_body(region));
       } else {
         tensors_.copy_field(message, Holder::Model, field);
       }
+    }
+    for (const RegionId region : graph_.regions()) {
+      if (graph_.owner(region) || GraphInternals(graph_).origin(region)) continue;
+      message.add_message(ModelField::Function, encode_body(region));
     }
     if (model_.is_blank && model_.opsets.empty()) new_imports_.try_emplace("", kRunnableOpset);
     for (const auto& [domain, version] : new_imports_) {

@@ -155,6 +155,7 @@ Member natural_member(const Datum& value) {
     case Datum::Kind::Tensor:
     case Datum::Kind::Value:
     case Datum::Kind::Node: return kTensor;
+    case Datum::Kind::Region:
     case Datum::Kind::Function: return kFunc;
     default: throw Error(fmt::format("an attribute cannot hold {}", describe(value.kind())));
   }
@@ -212,6 +213,8 @@ Datum convert_element(const Graph& graph, Member member, const Datum& value) {
     default: break;
   }
   if (value.is(Datum::Kind::String)) return FunctionRef{value.as_string(), {}};
+  if (value.is(Datum::Kind::Region))
+    return FunctionRef{std::string(graph.name(value.as_region())), {}};
   FunctionRef function = value.as_function();
   std::erase_if(function.attributes, [](const Attribute& entry) { return entry.value.is_none(); });
   for (Attribute& entry : function.attributes) entry.value = convert_value(graph, {}, entry.value);

@@ -27,7 +27,7 @@ namespace graph_def { enum : Tag { kNode = 1, kLibrary = 2, kVersions = 4 }; }
 namespace version_def { enum : Tag { kProducer = 1 }; }
 namespace library { enum : Tag { kFunction = 1 }; }
 namespace function_def {
-enum : Tag { kSignature = 1, kNode = 3, kRet = 4, kControlRet = 6, kArgAttr = 7 };
+enum : Tag { kSignature = 1, kNode = 3, kRet = 4, kAttr = 5, kControlRet = 6, kArgAttr = 7 };
 }
 namespace node_def {
 enum : Tag { kName = 1, kOp = 2, kInput = 3, kDevice = 4, kAttr = 5, kDebugInfo = 6 };

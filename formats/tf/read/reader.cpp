@@ -32,6 +32,7 @@ class Reader {
     }
     if (model_.bodies.empty()) throw Error("the SavedModel holds no graph");
     check_kept();
+    for (const std::string& tensor : options_.keep) model_.kept.emplace_back(node_name_in(tensor));
   }
 
  private:

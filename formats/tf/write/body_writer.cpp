@@ -28,7 +28,7 @@ std::size_t place_of(const Graph& graph, const Body& body, NodeId node) {
 std::vector<NodeId> find_new_nodes(const Graph& graph, const Body& body) {
   std::vector<NodeId> nodes;
   for (const NodeId node : graph.nodes(body.region)) {
-    if (GraphInternals(graph).is_new(node)) nodes.push_back(node);
+    if (GraphInternals(graph).is_new(node) && !graph.is_hidden(node)) nodes.push_back(node);
   }
   std::ranges::stable_sort(nodes, {}, [&](NodeId node) { return place_of(graph, body, node); });
   return nodes;

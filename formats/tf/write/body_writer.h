@@ -22,6 +22,7 @@ class BodyWriter {
   /// The nodes that have no place among the file's.
   void write_remaining(Message& message);
 
+  std::string_view name_of(NodeId node) const { return naming_.of(node); }
   /// An input that reads `value`.
   std::string spell(ValueId value) const;
 

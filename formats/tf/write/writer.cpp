@@ -2,11 +2,14 @@
 
 #include <fmt/core.h>
 
+#include <algorithm>
 #include <map>
+#include <utility>
 
 #include "formats/tf/proto/text.h"
 #include "formats/tf/signature.h"
 #include "formats/tf/write/body_writer.h"
+#include "formats/tf/write/new_functions.h"
 
 namespace regraft::tf {
 namespace {
@@ -58,6 +61,10 @@ class Writer {
 
   Message write_graph(std::string_view message) {
     const Body& body = model_.bodies[next_body_++];
+    const auto is_graph = [](const Body& other) { return !other.is_function; };
+    const auto first = model_.bodies.begin() + next_body_;
+    const auto last = std::find_if(first, model_.bodies.end(), is_graph);
+    Message additions = encode_new_functions(graph_, {first - 1, last});
     Message result;
     std::optional<BodyWriter> nodes;
     if (!model_.input || is_changed(body)) nodes.emplace(graph_, body);
@@ -65,18 +72,31 @@ class Writer {
       if (field.is(graph_def::kNode) && nodes) {
         nodes->write_next(field, result);
       } else if (field.is(graph_def::kLibrary)) {
-        result.add_message(field.tag(),
-                           rewrite(field.bytes(), library::kFunction, &Writer::write_function));
+        Message functions = write_library(field.bytes());
+        functions.append(std::exchange(additions, {}));
+        result.add_message(field.tag(), std::move(functions));
       } else {
         result.add_field(field);
       }
     }
     if (nodes) nodes->write_remaining(result);
+    if (additions.size() > 0) result.add_message(graph_def::kLibrary, std::move(additions));
     return result;
   }
 
-  Message write_function(std::string_view message) {
-    const Body& body = model_.bodies[next_body_++];
+  Message write_library(std::string_view message) {
+    Message result;
+    for (const Field& field : Fields(message)) {
+      if (!field.is(library::kFunction)) {
+        result.add_field(field);
+      } else if (const Body& body = model_.bodies[next_body_++]; graph_.is_live(body.region)) {
+        result.add_message(field.tag(), write_function(body, field.bytes()));
+      }
+    }
+    return result;
+  }
+
+  Message write_function(const Body& body, std::string_view message) {
     Message result;
     if (!is_changed(body)) {
       result.add_fields(message);
