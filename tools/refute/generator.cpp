@@ -20,6 +20,13 @@ Tensor tensor_from(const Datum& data, DType dtype) {
   return make_tensor(data, dtype);
 }
 
+/// What the graph leaves unsaid of its inputs' shapes.
+enum class Hidden : std::uint8_t { OneDim, SomeDims, AllDims, Ranks };
+constexpr std::array kHidings = {Hidden::OneDim, Hidden::SomeDims, Hidden::AllDims, Hidden::Ranks};
+constexpr std::size_t kOddsOfHiding = 3;
+
+Topic hiding() { return {.role = Symbol("dynamic dims")}; }
+
 }  // namespace
 
 Generator::Generator(const Materials& materials, const Plan& plan, Chooser& chooser)
@@ -70,6 +77,8 @@ Sketch Generator::generate() {
 
 void Generator::choose_outputs() {
   constexpr std::size_t kOddsOfOtherUser = 6;
+  const bool has_implicit_outputs =
+      GraphInternals(assembly_.graph()).dialect().has_implicit_outputs();
   std::vector<Value> read;
   for (const Sketch::Node& node : sketch_.nodes) {
     for (const std::optional<Value>& operand : node.operands) {
@@ -79,36 +88,58 @@ void Generator::choose_outputs() {
   chooser_.turn_to({.role = Symbol("other user")});
   if (!read.empty() && chooser_.chance(kOddsOfOtherUser)) {
     const Value inner = chooser_.pick(read);
-    if (GraphInternals(assembly_.graph()).dialect().has_implicit_outputs()) {
+    if (has_implicit_outputs) {
       add({.op = assembly_.graph().identity_op(), .operands = {inner}});
     } else {
-      std::erase(read, inner);
+      sketch_.outputs.push_back(inner);
     }
   }
   for (std::size_t node = 0; node < sketch_.nodes.size(); ++node) {
     if (sketch_.nodes[node].kind != Origin::Op) continue;
-    for (std::size_t i = 0; i < sketch_.nodes[node].actual.size(); ++i) {
-      if (std::ranges::count(read, Value{node, i}) == 0) sketch_.outputs.push_back({node, i});
+    const std::size_t count = sketch_.nodes[node].actual.size();
+    // Some of a node's several outputs may go unused, but never all.
+    chooser_.turn_to({.role = Symbol("unused outputs"), .index = node});
+    const bool is_sparing = count > 1 && !has_implicit_outputs && chooser_.chance(2);
+    const bool is_read = std::ranges::count(read, node, &Value::node) > 0;
+    const std::size_t kept = is_sparing && !is_read ? chooser_.below(count) : count;
+    for (std::size_t i = 0; i < count; ++i) {
+      if (std::ranges::count(read, Value{node, i}) > 0) continue;
+      if (!is_sparing || i == kept) sketch_.outputs.push_back({node, i});
     }
   }
 }
 
 void Generator::hide_dims() {
-  constexpr std::size_t kOddsOfNoRank = 12;
-  chooser_.turn_to({.role = Symbol("dynamic dims")});
-  if (materials_.table.setting("has_dynamic_dims").is_none() || !chooser_.chance(3)) return;
+  if (materials_.table.setting("has_dynamic_dims").is_none() || input_count_ == 0) return;
+  chooser_.turn_to(hiding());
+  if (!chooser_.chance(kOddsOfHiding)) return;
+  const Hidden hidden = chooser_.pick(kHidings);
   const bool has_names = chooser_.chance(2);
+  std::vector<Sketch::Node*> inputs;
   for (Sketch::Node& node : sketch_.nodes) {
-    if (node.kind != Origin::Input || !node.actual[0].is_tensor()) continue;
-    std::vector<Dim> dims(node.actual[0].dims().begin(), node.actual[0].dims().end());
-    for (Dim& dim : dims) {
-      if (!chooser_.chance(2)) continue;
-      dim = has_names ? Dim::named(Symbol(fmt::format("n{}", dim.size()))) : Dim();
-    }
-    const DType dtype = node.actual[0].dtype();
-    node.stated = {chooser_.chance(kOddsOfNoRank) ? Type::unranked(dtype)
-                                                  : Type::tensor(dtype, dims)};
+    if (node.kind == Origin::Input && node.actual[0].is_tensor()) inputs.push_back(&node);
   }
+  if (!chooser_.chance(2)) inputs = {chooser_.pick(inputs)};
+  for (Sketch::Node* const input : inputs) {
+    const Type type = input->actual[0];
+    std::vector<Dim> dims(type.dims().begin(), type.dims().end());
+    const std::size_t one = chooser_.below(std::max<std::size_t>(dims.size(), 1));
+    for (std::size_t i = 0; i < dims.size(); ++i) {
+      if (hidden == Hidden::OneDim ? i != one : hidden == Hidden::SomeDims && !chooser_.chance(2)) {
+        continue;
+      }
+      dims[i] = has_names ? Dim::named(Symbol(fmt::format("n{}", dims[i].size()))) : Dim();
+    }
+    input->stated = {hidden == Hidden::Ranks ? Type::unranked(type.dtype())
+                                             : Type::tensor(type.dtype(), dims)};
+  }
+}
+
+std::optional<Choices> Generator::vaguer(Choices choices) {
+  const auto decision = std::ranges::find(choices, hiding(), &Decision::topic);
+  if (decision == choices.end()) return std::nullopt;
+  decision->draws = {kOddsOfHiding - 1};
+  return choices;
 }
 
 std::optional<Sketch::Value> Generator::value(const Pattern& pattern, const Wish& wish,
@@ -170,6 +201,10 @@ std::optional<Sketch::Value> Generator::named_value(const Pattern& pattern, Wish
 
 Sketch::Value Generator::leaf(const Topic& topic, const Wish& wish) {
   constexpr std::size_t kOddsOfConstant = 8;
+  if (!wish.maker.empty()) {
+    return add(
+        {.op = wish.maker, .operands = {add_input(wish.type, {}), add_input(wish.type, {})}});
+  }
   chooser_.turn_to(topic);
   if (odds_of_sharing_ > 0 && chooser_.chance(odds_of_sharing_)) {
     std::vector<Value> twins;
@@ -194,7 +229,9 @@ Sketch::Value Generator::constant(const Pattern& pattern, const Wish& wish) {
       const Datum element = fit(pattern.parts[0], palette_.tensor(Type::scalar(dtype)));
       return broadcast_to(tensor_from(element, dtype), small_shape(wish.type));
     }
-    const auto sample = [&] { return wish.data ? *wish.data : palette_.tensor(wish.type); };
+    const auto sample = [&] {
+      return wish.data ? palette_.tinted(*wish.data) : palette_.tensor(wish.type);
+    };
     if (pattern.kind != Part::Constant) return tensor_from(fit(pattern, sample()), dtype);
     if (plan_.is_example) {
       const Datum& given = pattern.parts[0].value;

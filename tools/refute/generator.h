@@ -27,6 +27,8 @@ struct Materials {
 struct Wish {
   Type type;
   std::optional<Tensor> data;
+  /// For a sequence or a tuple, which no input is: the op that makes it of two values of `type`.
+  Symbol maker;
 };
 
 /// Makes one sketch, operands first. It throws `Skip` or `Error` if the choices make no graph.
@@ -38,6 +40,8 @@ class Generator {
   Generator(const Materials& materials, const Plan& plan, Chooser& chooser);
 
   Sketch generate();
+  /// Choices for the same graph that hide some of its inputs' dims, if the dialect allows that.
+  static std::optional<Choices> vaguer(Choices choices);
   /// How far it has got.
   std::size_t node_count() const { return sketch_.nodes.size(); }
 

@@ -196,7 +196,10 @@ void NodeSampler::sample_operand(std::size_t index, std::size_t position, const 
   const Port& port = info_.operands[index];
   const Place place = places_[position];
   std::optional<Sketch::Value> value = place.given;
-  const Wish wish = wish_for(port, sample.is_none() ? Datum(default_first()) : sample);
+  Wish wish = wish_for(port, sample.is_none() ? Datum(default_first()) : sample);
+  if (const auto maker = index == 0 ? ask("maker") : std::nullopt) {
+    wish.maker = Symbol(maker->as_string());
+  }
   if (!is_run(*place.part)) {
     if (!sample.is_none() || !accepts_absence(*place.part)) {
       value = generator_.value(*place.part, wish, port.optional);
@@ -247,7 +250,9 @@ Wish NodeSampler::wish_for(const Port& port, const Datum& sample) {
   }
   if (port.dtype != DType::Unknown) {
     dtype = port.dtype;
-  } else if (const auto bound = variables_.find(port.type_variable); bound != variables_.end()) {
+  } else if (const auto bound = variables_.find(port.type_variable);
+             bound != variables_.end() && !(port.variadic && data)) {
+    // A variadic operand may hold indices among its arrays.
     dtype = bound->second;
   } else if (const auto dtypes = allowed(port.type_variable);
              !dtypes.empty() && std::ranges::count(dtypes, dtype) == 0) {
@@ -338,6 +343,12 @@ void NodeSampler::sample_results(Sketch::Node& node) {
   if (const std::optional<Datum> type = ask("result_type")) node.stated = {type->as_type()};
   if (const std::optional<Datum> shape = ask("result_shape"); shape && is_known(*shape)) {
     if (!shape->is_none()) node.actual = {Type::tensor(DType::F32, shape->as_ints())};
+    // For any other op the usual shape is a guess: fit to sample by, but not to tell the rule.
+    const List& elementwise = generator_.materials_.table.ops_tagged("elementwise");
+    if (own_fact("result_shape") == nullptr && info_.find_fact(Symbol("result")) == nullptr &&
+        std::ranges::count(elementwise, Datum(op_.str())) == 0) {
+      generator_.states_shapes_ = false;
+    }
   }
   if (output_count_ == 0) {
     if (const std::optional<Datum> count = ask("result_count")) {

@@ -36,6 +36,18 @@ constexpr std::array kExtremeReals = {0.0,
                                       -0.0,
                                       std::numeric_limits<double>::quiet_NaN()};
 
+/// One beyond the usual sizes: if the rule mentions such a number, then that or the next.
+std::int64_t long_size(Chooser& chooser, const Vocabulary& words) {
+  constexpr double kLongest = 1024;
+  constexpr auto kLongSizes = std::to_array<std::int64_t>({8, 7, 9, 12, 16});
+  std::vector<std::int64_t> sizes;
+  for (const double number : words.numbers) {
+    if (number < static_cast<double>(kSizes.back()) || !(number <= kLongest)) continue;
+    sizes.insert(sizes.end(), {std::llround(number), std::llround(number) + 1});
+  }
+  return sizes.empty() ? chooser.pick(kLongSizes) : chooser.pick(sizes);
+}
+
 }  // namespace
 
 Tensor::Shape small_shape(Type type) {
@@ -52,16 +64,17 @@ Palette::Palette(Chooser& chooser, const Vocabulary& words) : chooser_(chooser),
   const bool is_mentioned = !words.dtypes.empty() && !chooser_.chance(3);
   theme_ = is_mentioned ? chooser_.pick(words.dtypes) : chooser_.pick(kUsualTypes);
 
-  enum Sizes : std::uint8_t { kAny, kOne, kTwo, kWithOnes, kWithZeros };
+  enum Sizes : std::uint8_t { kAny, kOne, kTwo, kWithOnes, kWithZeros, kWithLong };
   chooser_.turn_to({.role = Symbol("sizes")});
   const auto a_size = [&] { return 2 + static_cast<std::int64_t>(chooser_.below(4)); };
   switch (chooser_.pick(std::array{kAny, kAny, kAny, kOne, kOne, kOne, kTwo, kTwo, kWithOnes,
-                                   kWithOnes, kWithZeros})) {
+                                   kWithOnes, kWithZeros, kWithLong})) {
     case kAny: sizes_.assign(kSizes.begin(), kSizes.end()); break;
     case kOne: sizes_ = {a_size()}; break;
     case kTwo: sizes_ = {a_size(), a_size()}; break;
     case kWithOnes: sizes_ = {1, a_size()}; break;
     case kWithZeros: sizes_ = {1, 2, 3, 0}; break;
+    case kWithLong: sizes_ = {1, 2, a_size(), long_size(chooser_, words)}; break;
   }
 }
 
@@ -107,6 +120,16 @@ Tensor Palette::tensor(Type type) {
   }
   if (!is_integer(dtype) && dtype != DType::Bool) throw Skip("a constant is not numeric");
   return Tensor::from_ints(dtype, shape, elements([&] { return integer(numbers, dtype); }));
+}
+
+Tensor Palette::tinted(const Tensor& tensor) {
+  constexpr std::size_t kOdds = 8;
+  const bool can_be = is_integer(tensor.dtype()) && tensor.size() > 0 && !words_.numbers.empty();
+  if (!can_be || !chooser_.chance(kOdds)) return tensor;
+  std::vector<std::int64_t> numbers = tensor.ints();
+  const std::size_t place = chooser_.below(numbers.size());
+  numbers[place] = integer(Numbers::Mentioned, tensor.dtype());
+  return Tensor::from_ints(tensor.dtype(), tensor.shape(), numbers);
 }
 
 double Palette::real(Numbers numbers) {

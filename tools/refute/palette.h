@@ -18,6 +18,7 @@ class Palette {
   Palette(Chooser& chooser, const Vocabulary& words);
 
   Chooser& chooser() const { return chooser_; }
+  const Vocabulary& words() const { return words_; }
   /// The element type that values have unless an op asks for another.
   DType theme() const { return theme_; }
   /// One of `allowed`, unless that is empty.
@@ -26,6 +27,8 @@ class Palette {
   Tensor::Shape shape(std::optional<std::int64_t> rank = {});
   /// Throws `Skip` unless the type is static, numeric and small.
   Tensor tensor(Type type);
+  /// The same, except that now and then one integer is a number that the rule mentions.
+  Tensor tinted(const Tensor& tensor);
 
  private:
   enum class Numbers : std::uint8_t { Small, Positive, Fractions, Mentioned, Extreme };

@@ -76,11 +76,15 @@ void SamplingTable::add_random_functions() {
                      [this](Session&) { return palette_->dtype(); });
   builtins_.function("a_tensor(type)", "Elements for a type.",
                      [this](Session&, Type type) { return palette_->tensor(type); });
+  builtins_.function("rule_numbers()", "The numbers that the rule mentions.",
+                     [this](Session&) { return Datum::list_of(palette_->words().numbers); });
+  builtins_.function("rule_strings()", "The strings that the rule mentions.",
+                     [this](Session&) { return Datum::list_of(palette_->words().strings); });
   builtins_.function(
-      "computation(op, dtype, attrs)", "A function that is one op on two scalars.",
-      [](const std::string& op, DType dtype, const std::optional<Attributes>& attributes) {
+      "computation(op, types, attrs)", "A function that is one op on its parameters.",
+      [](const std::string& op, const List& types, const std::optional<Attributes>& attributes) {
         return Datum(FunctionRef{op,
-                                 {{Symbol("operand"), Type::scalar(dtype)},
+                                 {{Symbol("parameters"), types},
                                   {Symbol("attributes"), attributes.value_or(Attributes())}}});
       });
 }

@@ -69,6 +69,7 @@ void add_nodes(const Graph& graph, const Datum& bound, std::vector<NodeId>& node
 Search::Search(const Program& program, const Rule& rule, SamplingTable& table, std::uint64_t seed)
     : materials_{program, api::usual_format(table.dialect()), table, vocabulary_of(rule)},
       rule_(rule),
+      ordering_ops_(table.setting("ordering_ops").as_list()),
       random_(seed),
       plans_{plan_of(rule)} {}
 
@@ -173,6 +174,10 @@ std::optional<std::size_t> Search::step() {
     const bool from_example = plans_.size() > 1 && random_() % 3 == 0;
     outcome = attempt(plans_[from_example ? 1 + random_() % (plans_.size() - 1) : 0], {}, &random_);
   }
+  if (const std::optional<std::size_t> vague = unguarded(outcome)) {
+    climber_.reset();
+    return vague;
+  }
   const std::optional<std::size_t> number = outcome.trial;
   const bool has_gained = !climber_ || outcome.progress > climber_->progress;
   steps_without_gain_ = has_gained ? 0 : steps_without_gain_ + 1;
@@ -182,6 +187,17 @@ std::optional<std::size_t> Search::step() {
     climber_ = std::move(outcome);
   }
   return number;
+}
+
+// The engine stops a rule that provably changes a shape, but cannot where the shape is dynamic.
+std::optional<std::size_t> Search::unguarded(const Attempt& miss) {
+  constexpr std::size_t kTries = 4;
+  if (miss.fires || !miss.is_held_back) return std::nullopt;
+  const std::optional<Choices> choices = Generator::vaguer(miss.choices);
+  for (std::size_t i = 0; choices && i < kTries; ++i) {
+    if (const auto number = attempt(*miss.plan, *choices, &random_).trial) return number;
+  }
+  return std::nullopt;
 }
 
 std::vector<std::size_t> Search::simpler(std::size_t trial, std::size_t count) {
@@ -239,6 +255,7 @@ Search::Attempt Search::attempt(const Plan& plan, const Choices& choices, Random
     if (node.kind == Sketch::Node::Kind::Input) {
       trial.feeds.push_back({node.name, node.actual.front(), node.data});
     }
+    trial.orders_values |= std::ranges::count(ordering_ops_, Datum(node.op.str())) > 0;
   }
   apply(std::move(trial), outcome);
   if (outcome.trial) ++kinds_[kind];
@@ -253,6 +270,7 @@ void Search::apply(Trial trial, Attempt& outcome) try {
     outcome.fires |= found.matches;
     if (found.matches || found.miss.span.file == nullptr) return;
     outcome.progress = std::max(outcome.progress, kBuilt + found.miss.progress);
+    outcome.is_held_back |= found.miss.span.begin >= rule_.clauses.back().span.begin;
     note_miss(kBuilt + found.miss.progress, [&] {
       const tools::Listing listing(*graph, tools::Listing::Style::Pattern);
       return fmt::format("{}\nin this graph:\n{}", point_at(found.miss.span, found.miss.reason),

@@ -29,6 +29,8 @@ struct Trial {
   std::string before;
   std::string after;
   std::vector<Feed> feeds;
+  /// It has an op whose result for a NaN is each runtime's own affair.
+  bool orders_values = false;
 
   /// The plan and the choices that made it; no plan if it is the graph of `test` itself.
   const Plan* plan = nullptr;
@@ -73,11 +75,15 @@ class Search {
     Choices choices;
     std::size_t progress = 0;
     bool fires = false;
+    /// The rule got to its last clause, and the application was skipped.
+    bool is_held_back = false;
     /// Absent also if an earlier trial is the same.
     std::optional<std::size_t> trial;
   };
 
   std::optional<std::size_t> step();
+  /// A trial on the graph of a miss, with some of its dims hidden.
+  std::optional<std::size_t> unguarded(const Attempt& miss);
   Attempt attempt(const Plan& plan, const Choices& choices, Random* random);
   /// Applies the rule to `trial.before`, and keeps the trial if that changes it.
   void apply(Trial trial, Attempt& outcome);
@@ -88,6 +94,7 @@ class Search {
 
   Materials materials_;
   const Rule& rule_;
+  List ordering_ops_;
   Random random_;
   /// The rule's own, then the examples.
   std::deque<Plan> plans_;

@@ -170,6 +170,7 @@ class Server {
       all.push_back({{"number", number},
                      {"before", hexadecimal(trial.before)},
                      {"after", hexadecimal(trial.after)},
+                     {"orders_values", trial.orders_values},
                      {"feeds", feeds}});
     }
     return {{"trials", all}};

@@ -86,17 +86,20 @@ RegionId Assembly::computation(const Datum& function) {
   editor.declare_function(region);
 
   std::vector<ValueId> operands;
-  for (std::size_t i = 0; i < 2; ++i) {
-    const Type type = body.attributes[0].value.as_type();
+  const List& types = body.attributes[0].value.as_list();
+  for (std::size_t i = 0; i < types.size(); ++i) {
+    const Type type = types[i].as_type();
     const NodeSpec spec = GraphInternals(*graph_).dialect().parameter_node("", type, i).spec;
     const NodeId parameter = editor.add_node(region, {.op = spec.op});
     editor.set_attributes(parameter, spec.attributes);
     editor.declare_type(operands.emplace_back(graph_->output(parameter)), type);
     editor.add_parameter(parameter);
   }
-  const NodeId root = editor.add_node(region, {.op = Symbol(body.name), .operand_count = 2});
+  const std::size_t count = operands.size();
+  const NodeId root = editor.add_node(region, {.op = Symbol(body.name), .operand_count = count});
   editor.set_attributes(root, body.attributes[1].value.as_dict());
-  for (std::size_t i = 0; i < 2; ++i) editor.set_operand(graph_->operands(root)[i], operands[i]);
+  for (std::size_t i = 0; i < count; ++i)
+    editor.set_operand(graph_->operands(root)[i], operands[i]);
   editor.set_results(region, std::vector{graph_->output(root)});
   return computations_.emplace_back(function, region).second;
 }

@@ -1,19 +1,23 @@
 """Trials in XLA. Compiling takes far longer than running, so a batch is one module."""
 
 import functools
+import math
 import re
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import jax
 import numpy as np
 from jaxlib import _hlo, _jax, xla_client
+from jaxlib.cpu import _lapack
 
 from regraft._refute import runtime
 from regraft._refute.difference import first_difference
 from regraft._refute.runtime import Job, Refusal, Result
-from regraft._refute.trials import Trial
+from regraft._refute.trials import Feed, Trial
+from regraft._verify.hlo_module import Module
+from regraft._verify.jax import Program, device_grid
 from regraft._verify.program import Values
 
 # The passes that would do to the first graph what a rule does, rightly or not.
@@ -24,11 +28,13 @@ _HASTE = (
     ("xla_cpu_parallel_codegen_split_count", 1),
     ("xla_llvm_disable_expensive_passes", True),
 )
+_DEVICES = re.compile(rb"replica_groups|source_target_pairs|replica_count|num_partitions")
 _INSTRUCTION = re.compile(r"^ +(?:ROOT )?(%\S+) = (\w+\[[\d,]*\])", re.MULTILINE)
 
 
 @functools.cache
 def _client() -> Any:
+    _lapack.initialize()
     return xla_client.make_cpu_client()
 
 
@@ -67,26 +73,54 @@ class _Call:
 class Runtime(runtime.Runtime):
     suffix = ".hlo"
 
+    def load(self, graph: bytes) -> Any:
+        return Program(graph)
+
+    def prepared(self, trial: Trial) -> Trial:
+        """Both graphs get the first one's devices, and each device gets its own feeds."""
+        if not _DEVICES.search(trial.before):
+            return trial
+        try:
+            before, after = (Module.parse(one.decode()) for one in (trial.before, trial.after))
+        except (RuntimeError, ValueError):  # Running them says which one XLA cannot read.
+            return trial
+        grid = device_grid(before)
+        if (count := math.prod(grid)) == 1:
+            return trial
+        feeds = tuple(
+            Feed(f"parameter{i}", feed.dtype, (count, *feed.shape), feed.data and feed.data * count)
+            for i, feed in enumerate(trial.feeds)
+        )
+        return replace(trial, before=_on(grid, before), after=_on(grid, after), feeds=feeds)
+
     def run(self, jobs: Sequence[Job]) -> Iterator[list[tuple[Result, Result]]]:
-        graphs = [(g, rounds) for trial, rounds in jobs for g in (trial.before, trial.after)]
-        results = _run_graphs(graphs)
-        for olds, news in zip(results[::2], results[1::2], strict=True):
-            yield list(zip(olds, news, strict=True))
+        batch = [(trial, rounds) for trial, rounds in jobs if not _grid_of(trial.before)]
+        graphs = [(g, rounds) for trial, rounds in batch for g in (trial.before, trial.after)]
+        results = iter(_run_graphs(graphs) if graphs else ())
+        for job in jobs:
+            if _grid_of(job[0].before):
+                yield from super().run([job])
+            else:
+                yield list(zip(next(results), next(results), strict=True))
 
     def run_one(
         self, graph: bytes, rounds: Sequence[Values], outputs: Sequence[str] | None = None
     ) -> list[Result]:
+        if _grid_of(graph):
+            return super().run_one(graph, rounds, outputs)
         return _run_graphs([(graph, rounds)])[0]
 
-    def inner_values(self, trial: Trial, rounds: Sequence[Values]) -> list[Result]:
-        text = _computations(_hlo.hlo_module_from_text(trial.before.decode()))
+    def inner_values(self, graph: bytes, feeds: Values) -> Result:
+        text = _computations(_hlo.hlo_module_from_text(graph.decode()))
         callees, _, entry = text.partition("ENTRY ")
         names = ", ".join(name for name, _ in _INSTRUCTION.findall(entry))
         body = entry.partition("\n")[2].replace("ROOT ", "").rstrip().removesuffix("}")
-        module = f"HloModule inner\n{callees}ENTRY inner {{\n{body}  ROOT all = tuple({names})\n}}"
-        return self.run_one(module.encode(), rounds)
+        module = f"{callees}ENTRY inner {{\n{body}  ROOT all = tuple({names})\n}}"
+        return self.run_one(f"HloModule inner{_grid_of(graph)}\n{module}".encode(), [feeds])[0]
 
-    def is_to_blame(self, trial: Trial, feeds: Values, new: Result) -> bool:
+    def is_to_blame(self, trial: Trial, feeds: Values, old: Values, new: Result) -> bool:
+        if _grid_of(trial.before):
+            return False  # These are not compiled in haste.
         [first], [second] = (
             _run_graphs([(graph, [feeds])], hasty=False)[0] for graph in (trial.before, trial.after)
         )
@@ -96,6 +130,17 @@ class Runtime(runtime.Runtime):
 
     def stored_feeds(self, feeds: Values) -> Values:
         return {str(index): value for index, value in enumerate(feeds.values())}
+
+
+def _on(grid: tuple[int, int], module: Module) -> bytes:
+    header = f"HloModule trial, replica_count={grid[0]}, num_partitions={grid[1]}"
+    return "\n".join([header, module.text.partition("\n")[2]]).encode()
+
+
+def _grid_of(graph: bytes) -> str:
+    """What `_on` has put in the header; nothing for a graph of one device."""
+    found = re.match(rb"HloModule trial(, replica_count=\d+, num_partitions=\d+)\n", graph)
+    return found[1].decode() if found else ""
 
 
 def _run_graphs(

@@ -8,18 +8,12 @@ from typing import Any
 
 import numpy as np
 
-from regraft._refute.difference import (
-    Difference,
-    differences,
-    first_difference,
-    is_beyond_rounding,
-    is_evidence,
-    nudged,
-)
+from regraft._refute.difference import Difference, differences, first_difference, is_evidence
 from regraft._refute.feeds import feeds_for
+from regraft._refute.rounding import Evidence, nudged
 from regraft._refute.runtime import Refusal, Result, Runtime
 from regraft._refute.trials import Trial, Verdict
-from regraft._verify.compare import describe, leaves
+from regraft._verify.compare import count_nans, describe, leaves
 from regraft._verify.program import Values
 
 _MOST_SUSPECTS = 3
@@ -38,7 +32,7 @@ def examine(
 ) -> list[Verdict]:
     """A verdict for each trial, up to the first with a fault."""
     runtime = _runtime(name)
-    jobs = [(trial, _feeds(trial, seed, numbers, thorough)) for trial in trials]
+    jobs = [(one, _feeds(one, seed, numbers, thorough)) for one in map(runtime.prepared, trials)]
     results = runtime.run([job for job in jobs if job[1]])
     verdicts = []
     for trial, rounds in jobs:
@@ -56,6 +50,7 @@ def presume_fatal(
 ) -> list[tuple[int, Verdict]]:
     """For each set of feeds that the first graph takes, the verdict if the second dies of it."""
     runtime = _runtime(name)
+    trial = runtime.prepared(trial)
     rounds = _feeds(trial, seed, numbers, thorough)
     return [
         (index, _fault(runtime, trial, rounds[index], old, Refusal(cause), None))
@@ -67,7 +62,9 @@ def presume_fatal(
 def run_after(
     name: str, trial: Trial, seed: int, numbers: Collection[float], thorough: bool, index: int
 ) -> None:
-    _runtime(name).run_one(trial.after, [_feeds(trial, seed, numbers, thorough)[index]])
+    runtime = _runtime(name)
+    trial = runtime.prepared(trial)
+    runtime.run_one(trial.after, [_feeds(trial, seed, numbers, thorough)[index]])
 
 
 def _feeds(trial: Trial, seed: int, numbers: Collection[float], thorough: bool) -> list[Values]:
@@ -90,11 +87,13 @@ def _verdict(
             refusal = old.message
             continue
         has_evidence = has_evidence or is_evidence(old)
+        if trial.orders_values and count_nans(list(feeds.values())):
+            continue
         if isinstance(new, Refusal) or first_difference(old, new):
             suspects.append((feeds, old, new))
     for feeds, old, new in suspects[:_MOST_SUSPECTS]:
         found = None if isinstance(new, Refusal) else _confirm(runtime, trial, feeds, old, new)
-        if (found or isinstance(new, Refusal)) and not runtime.is_to_blame(trial, feeds, new):
+        if (found or isinstance(new, Refusal)) and not runtime.is_to_blame(trial, feeds, old, new):
             return _fault(runtime, trial, feeds, old, new, found)
     return Verdict(refusal="" if has_evidence else refusal)
 
@@ -112,11 +111,16 @@ def _confirm(
         runs.append((first, second))
     if first_difference(old, runs[0][0]) or first_difference(new, runs[0][1]):
         return None  # The results are random, or are memory that a kernel never wrote.
-    inner = runtime.inner_values(trial, [feeds])[0]
-    values = {} if isinstance(inner, Refusal) else inner
-    return next(
-        (d for d in differences(old, new) if is_beyond_rounding(d, feeds, values, runs)), None
-    )
+    before, after = (_inner_values(runtime, graph, feeds) for graph in (trial.before, trial.after))
+    if trial.orders_values and count_nans([*feeds.values(), *before.values()]):
+        return None
+    evidence = Evidence(feeds, before, after, runs)
+    return next((d for d in differences(old, new) if evidence.is_beyond_rounding(d)), None)
+
+
+def _inner_values(runtime: Runtime, graph: bytes, feeds: Values) -> Values:
+    values = runtime.inner_values(graph, feeds)
+    return {} if isinstance(values, Refusal) else values
 
 
 def _fault(

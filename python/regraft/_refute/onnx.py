@@ -2,8 +2,10 @@
 
 import os
 import resource
+import signal
 import warnings
 from collections.abc import Sequence
+from contextlib import suppress
 from multiprocessing.connection import Pipe
 from typing import Any
 
@@ -21,39 +23,62 @@ from regraft._verify.program import Values
 
 # The evaluator gives some ops their meaning of this opset in all the earlier ones.
 _OLDEST_EVALUATED = 13
+# It ignores attributes or corners of these, and so would excuse a rule that does the same.
+_MISEVALUATED = {
+    *("BatchNormalization", "GlobalMaxPool", "GRU", "LpNormalization", "LRN", "LSTM", "OneHot"),
+    *("QLinearMatMul", "RNN", "RoiAlign", "ScatterElements", "Upsample"),
+}
+# A trial runs in well under a millisecond.
+_CPU_SECONDS_TO_HANG = 0.2
+_HANGS = "the runtime does not return"
 
 
 def start() -> None:
     """Importing this module is all that it takes."""
 
 
-class _Forking(Program):
-    """Dividing an integer by zero ends the process, and a new worker takes long to start."""
+class _Guarded(Program):
+    """Runs what may end the process or never return in a fork, as a new worker is slow to start.
+
+    Dividing an integer by zero does the one, and some kernels do either on an empty tensor.
+    """
+
+    def __init__(self, graph: bytes) -> None:
+        super().__init__(graph)
+        model = onnx.ModelProto.FromString(graph)
+        self._divides = _divides_integers(model)
+        self._has_empty_constant = any(0 in one.dims for one in model.graph.initializer)
+        self._has_returned = False
+        self._has_hung = False
 
     def run(self, inputs: Values, outputs: Sequence[str]) -> Values:
+        is_empty = self._has_empty_constant or not all(one.size for one in inputs.values())
+        if not self._divides and (self._has_returned or not is_empty):
+            return super().run(inputs, outputs)
+        if self._has_hung:
+            raise RuntimeError(_HANGS)
         ours, theirs = Pipe(duplex=False)
         if not (child := os.fork()):
             try:
                 resource.setrlimit(resource.RLIMIT_CORE, (0, 0))
+                signal.setitimer(signal.ITIMER_VIRTUAL, _CPU_SECONDS_TO_HANG)
                 theirs.send(super().run(inputs, outputs))
             except Exception as error:
                 theirs.send(str(error))
             finally:
                 os._exit(0)
         theirs.close()
-        try:
-            result: Values | str = ours.recv()
-        except EOFError:
-            result = "it ends the runtime's process, as dividing an integer by zero does"
-        ours.close()
-        os.waitpid(child, 0)
+        result: Values | str = "it ends the runtime's process, as dividing an integer by zero does"
+        with ours, suppress(EOFError):
+            result = ours.recv()
+        status = os.waitstatus_to_exitcode(os.waitpid(child, 0)[1])
+        self._has_returned, self._has_hung = status == 0, status == -signal.SIGVTALRM
         if isinstance(result, str):
-            raise RuntimeError(result)
+            raise RuntimeError(_HANGS if self._has_hung else result)
         return result
 
 
-def _divides_integers(graph: bytes) -> bool:
-    model = onnx.ModelProto.FromString(graph)
+def _divides_integers(model: Any) -> bool:
     quotients = {node.output[0] for node in model.graph.node if node.op_type in ("Div", "Mod")}
     if not quotients:
         return False
@@ -69,39 +94,40 @@ class Runtime(runtime.Runtime):
     suffix = ".onnx"
 
     def load(self, graph: bytes) -> Any:
-        return _Forking(graph) if _divides_integers(graph) else Program(graph)
+        return _Guarded(graph)
 
-    def inner_values(self, trial: Trial, rounds: Sequence[Values]) -> list[Result]:
-        model = onnx.ModelProto.FromString(trial.before)
-        graph = model.graph
-        shown = {"", *(value.name for value in graph.output)}
+    def inner_values(self, graph: bytes, feeds: Values) -> Result:
+        model = onnx.ModelProto.FromString(graph)
+        main = model.graph
+        shown = {"", *(value.name for value in main.output)}
         inferred = {v.name: v for v in onnx.shape_inference.infer_shapes(model).graph.value_info}
-        for name in (name for node in graph.node for name in node.output if name not in shown):
-            graph.output.append(inferred.get(name) or onnx.ValueInfoProto(name=name))
-        constants = {one.name: onnx.numpy_helper.to_array(one) for one in graph.initializer}
-        results = self.run_one(model.SerializeToString(), rounds)
-        return [one if isinstance(one, Refusal) else one | constants for one in results]
+        for name in (name for node in main.node for name in node.output if name not in shown):
+            main.output.append(inferred.get(name) or onnx.ValueInfoProto(name=name))
+        constants = {one.name: onnx.numpy_helper.to_array(one) for one in main.initializer}
+        [result] = self.run_one(model.SerializeToString(), [feeds])
+        return result if isinstance(result, Refusal) else result | constants
 
-    def is_to_blame(self, trial: Trial, feeds: Values, new: Result) -> bool:
+    def is_to_blame(self, trial: Trial, feeds: Values, old: Values, new: Result) -> bool:
         try:
             model = onnx.ModelProto.FromString(trial.before)
             onnx.shape_inference.infer_shapes(model, check_type=True, strict_mode=True)
         except onnx.shape_inference.InferenceError:
             return True  # It should not have run the first graph.
-        first = _evaluate(trial.before, feeds)
-        if first is None:
-            return False
+        first, second = _evaluate(trial.before, feeds), _evaluate(trial.after, feeds)
         if isinstance(new, Refusal):
-            # Many kernels refuse empty tensors, on which a rule can hardly be wrong.
-            values = [*feeds.values(), *first.values()]
-            if new.at_loading or all(leaf.size for leaf in leaves(values)):
+            if first is None or second is None or new.at_loading:
                 return False
-        second = _evaluate(trial.after, feeds)
-        return second is not None and first_difference(first, second) is None
+            # Many kernels refuse empty tensors, on which a rule can hardly be wrong.
+            is_empty = not all(leaf.size for leaf in leaves([*feeds.values(), *first.values()]))
+            return is_empty and first_difference(first, second) is None
+        # The runtime's word stands for a graph that the evaluator lacks an op of.
+        return first_difference(first or old, second or new) is None
 
 
 def _evaluate(graph: bytes, feeds: Values) -> Values | None:
     model = onnx.ModelProto.FromString(graph)
+    if any(node.op_type in _MISEVALUATED for node in model.graph.node):
+        return None
     try:
         with warnings.catch_warnings(action="ignore"), np.errstate(all="ignore"):
             if any(not o.domain and o.version < _OLDEST_EVALUATED for o in model.opset_import):

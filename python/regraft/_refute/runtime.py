@@ -30,8 +30,12 @@ class Runtime:
         """A program as `verify` has them."""
         raise NotImplementedError
 
-    def inner_values(self, trial: Trial, rounds: Sequence[Values]) -> list[Result]:
-        """Every value of the first graph."""
+    def prepared(self, trial: Trial) -> Trial:
+        """The trial as it is run, fed and stored."""
+        return trial
+
+    def inner_values(self, graph: bytes, feeds: Values) -> Result:
+        """Every value of the graph."""
         raise NotImplementedError
 
     def run(self, jobs: Sequence[Job]) -> Iterator[list[tuple[Result, Result]]]:
@@ -59,7 +63,7 @@ class Runtime:
                 results.append(Refusal.of(error))
         return results
 
-    def is_to_blame(self, trial: Trial, feeds: Values, new: Result) -> bool:
+    def is_to_blame(self, trial: Trial, feeds: Values, old: Values, new: Result) -> bool:
         """Whether a difference is the runtime's own doing, as far as anything else can tell."""
         return False
 

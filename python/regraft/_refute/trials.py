@@ -37,6 +37,8 @@ class Trial:
     before: bytes
     after: bytes
     feeds: tuple[Feed, ...]
+    orders_values: bool = False
+    """The first graph has an op whose result for a NaN is each runtime's own affair."""
 
 
 @dataclass(frozen=True)
@@ -104,6 +106,7 @@ class Generator:
                 bytes.fromhex(one["before"]),
                 bytes.fromhex(one["after"]),
                 tuple(map(_feed, one["feeds"])),
+                one["orders_values"],
             )
             for one in self.ask(verb, **arguments)["trials"]
         ]

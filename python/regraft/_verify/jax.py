@@ -15,7 +15,7 @@ from jaxlib import _hlo, _jax, _xla, xla_client
 from jaxlib.cpu import _lapack
 
 from regraft._errors import Error
-from regraft._verify.hlo_module import ELIDED, Module
+from regraft._verify.hlo_module import ELIDED, Module, integers_in
 from regraft._verify.program import Input, Signature, Unreadable, Values
 
 _MAX_DEVICES = 256
@@ -154,13 +154,15 @@ def _nesting(shape: _hlo.Shape) -> str:
 
 
 def device_grid(module: Module) -> tuple[int, int]:
-    """(replicas, partitions): the header's, or else what the replica groups imply."""
+    """(replicas, partitions): the header's, or else what the collectives imply."""
     grid = [module.count("replica_count"), module.count("num_partitions")]
     if grid == [1, 1]:
         for collective in module.instructions():
+            axis = int("channel_id" in collective.attributes)
             if "replica_groups" in collective.attributes:
-                axis = int("channel_id" in collective.attributes)
                 grid[axis] = max(grid[axis], sum(map(len, module.groups(collective))))
+            for device in integers_in(collective.attributes.get("source_target_pairs", "")):
+                grid[axis] = max(grid[axis], device + 1)
     return grid[0], grid[1]
 
 

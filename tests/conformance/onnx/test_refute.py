@@ -32,9 +32,20 @@ def test_wrong_rules_are_refuted_and_right_ones_survive(tmp_path):
 
 
 def test_every_op_can_be_sampled(tmp_path):
-    # An input is never a sequence.
-    readers = ["SequenceAt", "SequenceInsert", "ConcatFromSequence"]
-    assert_ops_can_be_sampled("onnx", "Identity", tmp_path, but=readers)
+    assert_ops_can_be_sampled("onnx", "Identity", tmp_path)
+
+
+def test_a_kernel_that_never_returns_costs_only_its_trial(tmp_path):
+    text = """dialect onnx
+    rule swap { match Conv(Neg(x), w, **attrs)  rewrite Conv(x, Neg(w), **attrs) }
+    test "no channels" {
+      input  x = f32[1, 0, 5, 3, 3]
+      input  w = f32[3, 0, 2, 1, 3]
+      given  Conv(Neg(x), w)
+      expect Conv(x, Neg(w))
+    }"""
+    entry = refute(saved(tmp_path, text), "--seconds", 14, "--trials", 8, status=0)["swap"]
+    assert entry["trials"] == 8
 
 
 def test_the_shipped_rules_and_the_examples_survive():

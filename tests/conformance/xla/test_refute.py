@@ -15,8 +15,11 @@ def test_wrong_rules_are_refuted_and_right_ones_survive(tmp_path):
 
 
 def test_every_op_can_be_sampled(tmp_path):
-    # An input is never a tuple.
-    assert_ops_can_be_sampled("hlo", "Copy", tmp_path, but=["GetTupleElement"])
+    assert_ops_can_be_sampled("hlo", "Copy", tmp_path)
+
+
+def test_the_shipped_rules_survive_on_several_devices():
+    assert_all_survive("hlo/all-to-all", "--trials", 6)
 
 
 def test_the_examples_survive():
