@@ -2,6 +2,7 @@ regraft_component(
   api
   LIBRARIES ${CMAKE_DL_LIBS}
   SOURCES
+    interface.cpp
     known_formats.cpp
     library.cpp
     model.cpp

@@ -4,6 +4,7 @@
 #include <map>
 #include <memory>
 #include <mutex>
+#include <optional>
 #include <string>
 #include <vector>
 
@@ -28,6 +29,7 @@ class RuleSet {
   const dsl::Options& options() const { return options_; }
   /// As first loaded.
   const SharedProgram& program() const { return program_; }
+  const dsl::Steps& steps() const { return steps_; }
   /// As it applies to a graph of this dialect, which has these ops.
   SharedProgram program_for(std::string_view dialect,
                             const std::shared_ptr<const OpTable>& ops) const;
@@ -41,6 +43,7 @@ class RuleSet {
   dsl::Source source_;
   dsl::Options options_;
   SharedProgram program_;
+  dsl::Steps steps_;
   mutable std::mutex mutex_;
   /// By dialect.
   mutable std::map<std::string, Lowered> latest_;
@@ -62,6 +65,8 @@ struct Document {
   std::shared_ptr<const OpTable> ops;
   /// Those of the rules so far, and what else the command has read.
   ProtectedFiles other_files;
+  /// How many there were before the interface was edited, until a report has told it.
+  std::optional<std::size_t> nodes_read;
 };
 
 class Access {
@@ -80,6 +85,8 @@ class Access {
 SharedProgram load_program(const dsl::Source& source, const dsl::Options& options);
 /// Throws `Error` if a setting is a param of none of the sets.
 void refuse_unknown_settings(const RuleSets& sets, const Settings& settings);
+/// Throws `Error` if a name is a rule or a pass of none of the sets.
+void refuse_unknown_steps(const RuleSets& sets, const std::vector<std::string>& names);
 /// Adds the files that the sets were read from.
 void protect_rule_files(const RuleSets& sets, ProtectedFiles& files);
 /// The programs as they apply to this model, which from now on keeps them alive.

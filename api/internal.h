@@ -4,6 +4,7 @@
 #include <filesystem>
 #include <string>
 #include <string_view>
+#include <unordered_set>
 #include <vector>
 
 #include "regraft/regraft.h"
@@ -16,6 +17,13 @@ void write(const Model& model, const std::filesystem::path& path, std::string_vi
 
 /// Throws `Error` if a mapped file of the model has changed.
 void verify_input(const Model& model);
+
+/// What `ModelOptions::interface` does, for a model that was just read with this `keep`. If it
+/// throws, the model is of no further use.
+void edit_interface(Model& model, const InterfaceEdits& edits,
+                    const std::vector<std::string>& keep);
+/// Those of the main graph, in a format that names values.
+std::unordered_set<std::string_view> value_names(const Model& model);
 
 struct RuleSource {
   /// A path or a shipped name; or the clauses of one rule.

@@ -7,28 +7,12 @@
 #include "api/known_formats.h"
 #include "api/library.h"
 #include "api/plain_data.h"
+#include "api/reading.h"
 #include "engine/run/runner.h"
 #include "formats/io/mapping.h"
 
 namespace regraft {
 namespace {
-
-/// Does work that touches the input's bytes. If its file changes, that is the error, whatever the
-/// work made of it.
-template <class Work>
-auto reading(const std::shared_ptr<const Input>& input, const Work& work) {
-  if (!input) return work();
-  const FaultGuard guard;
-  input->verify();
-  try {
-    auto result = work();
-    input->verify();
-    return result;
-  } catch (const std::exception&) {
-    input->verify();
-    throw;
-  }
-}
 
 Model read_model(const std::shared_ptr<const Input>& input, const Format& format,
                  const ModelOptions& options) {
@@ -36,6 +20,7 @@ Model read_model(const std::shared_ptr<const Input>& input, const Format& format
   Model model =
       api::Access::model(reading(input, [&] { return format.read(input, read_options); }), format);
   api::Access::document(model).input = input;
+  api::edit_interface(model, options.interface, options.keep);
   return model;
 }
 
@@ -171,7 +156,11 @@ Model Model::from_bytes(std::string bytes, const ModelOptions& options) {
 
 Report Model::apply(const Rules& rules, const ApplyOptions& options) {
   const std::vector<api::SharedProgram> programs = api::programs_for(*this, rules);
-  return reading(document_->input, [&] { return run_each(programs, *document_->graph, options); });
+  const std::optional<std::size_t> nodes_read = std::exchange(document_->nodes_read, std::nullopt);
+  Report report =
+      reading(document_->input, [&] { return run_each(programs, *document_->graph, options); });
+  report.nodes_before = nodes_read.value_or(report.nodes_before);
+  return report;
 }
 
 std::vector<Match> Model::find(const std::string& pattern, const std::string& where) {

@@ -26,18 +26,26 @@ const std::shared_ptr<const OpTable>& ops_of(Document& document) {
   return document.ops;
 }
 
+dsl::Loaded load_or_throw(const dsl::Source& source, const dsl::Options& options) {
+  dsl::Loaded loaded = dsl::load(source, environment(), options);
+  if (!loaded.program) throw SourceError(fmt::to_string(fmt::join(loaded.errors, "\n")));
+  return loaded;
+}
+
 }  // namespace
 
 SharedProgram load_program(const dsl::Source& source, const dsl::Options& options) {
-  const dsl::Loaded loaded = dsl::load(source, environment(), options);
-  if (!loaded.program) throw SourceError(fmt::to_string(fmt::join(loaded.errors, "\n")));
-  return loaded.program;
+  return load_or_throw(source, options).program;
 }
 
 RuleSet::RuleSet(dsl::Source source, dsl::Options options)
     : source_(std::move(source)), options_(std::move(options)) {
-  options_.snapshot = std::make_shared<dsl::Snapshot>();
-  program_ = load_program(source_, options_);
+  // A copy, since the set that it comes from may be in use in another thread.
+  options_.snapshot =
+      std::make_shared<dsl::Snapshot>(options_.snapshot ? *options_.snapshot : dsl::Snapshot());
+  dsl::Loaded loaded = load_or_throw(source_, options_);
+  program_ = std::move(loaded.program);
+  steps_ = std::move(loaded.steps);
   latest_[program_->dialect] = {
       options_.ops ? options_.ops : environment().op_table(program_->dialect), program_};
 }
@@ -69,6 +77,20 @@ void refuse_unknown_settings(const RuleSets& sets, const Settings& settings) {
                               : fmt::format("; the params are {}", fmt::join(params, ", "));
     }
     throw Error(fmt::format("unknown param '{}'{}", key, advice));
+  }
+}
+
+void refuse_unknown_steps(const RuleSets& sets, const std::vector<std::string>& names) {
+  std::vector<std::string_view> known;
+  for (const auto& set : sets.all) {
+    known.insert(known.end(), set->steps().names.begin(), set->steps().names.end());
+  }
+  for (const std::string& name : names) {
+    if (std::ranges::count(known, name) > 0) continue;
+    std::string advice = suggest(name, known);
+    if (advice.empty())
+      advice = known.empty() ? "; no rules are given" : "; see `regraft list RULES`";
+    throw Error(fmt::format("cannot skip '{}': no rule or pass has that name{}", name, advice));
   }
 }
 
@@ -129,6 +151,21 @@ Findings check(const std::string& rules, std::string_view format) {
 }
 
 }  // namespace api
+
+Rules::Rules() : sets_(std::make_shared<api::RuleSets>()) {}
+
+Rules Rules::without(const std::vector<std::string>& names) const {
+  if (names.empty()) return *this;
+  api::refuse_unknown_steps(*sets_, names);
+  api::RuleSets sets;
+  for (const auto& set : sets_->all) {
+    dsl::Options options = set->options();
+    options.skipped.insert(options.skipped.end(), names.begin(), names.end());
+    if (!sets.all.empty()) options.ops = sets.all.back()->program()->ops;
+    sets.all.push_back(std::make_unique<api::RuleSet>(set->source(), std::move(options)));
+  }
+  return api::Access::rules(std::move(sets));
+}
 
 Rules Rules::load(const std::string& name_or_path, const Settings& settings) {
   return api::load_one({.name = name_or_path}, settings);

@@ -107,13 +107,15 @@ Status apply(const Arguments& arguments) {
   }
   const tools::Route route =
       tools::route(arguments.input, arguments.output, arguments.model.format);
-  const Rules rules = api::load_rules(arguments.rules, arguments.settings, route.dialect);
+  const Rules rules = api::load_rules(arguments.rules, arguments.settings, route.dialect)
+                          .without(arguments.skipped);
   std::optional<tools::TextFile> report_file;
   if (!arguments.report.empty()) report_file.emplace(arguments.report);
 
   Stopwatch stopwatch;
   tools::Seconds seconds;
-  Model& model = read_model(arguments.input, {route.input_format, arguments.model.keep});
+  Model& model =
+      read_model(arguments.input, {route.input_format, arguments.model.keep}, arguments.interface);
   if (report_file) check_report(arguments, model, rules);
   seconds.read = stopwatch.lap();
   const Report report = rewrite(model, rules, arguments.trace);

@@ -22,13 +22,17 @@ Status print(const tools::Answer& answer) {
 
 Rules rules_for_input(const Arguments& arguments) {
   const tools::Route route = tools::route(arguments.input, {}, arguments.model.format);
-  return api::load_rules(arguments.rules, arguments.settings, route.dialect);
+  return api::load_rules(arguments.rules, arguments.settings, route.dialect)
+      .without(arguments.skipped);
 }
 
 }  // namespace
 
-Model& read_model(const std::string& path, const ModelOptions& options) {
-  return models_read().emplace_back(Model::read(path, options));
+Model& read_model(const std::string& path, const ModelOptions& options,
+                  const InterfaceOptions& interface) {
+  Model& model = models_read().emplace_back(Model::read(path, options));
+  api::edit_interface(model, parse_edits(interface, model), options.keep);
+  return model;
 }
 
 void verify_inputs() {
@@ -36,7 +40,7 @@ void verify_inputs() {
 }
 
 Status find(const Arguments& arguments) {
-  Model& model = read_model(arguments.input, arguments.model);
+  Model& model = read_model(arguments.input, arguments.model, arguments.interface);
   if (!arguments.json) return print(tools::list_matches(model, arguments.pattern, arguments.where));
   const std::vector<Match> matches = model.find(arguments.pattern, arguments.where);
   return print({tools::to_json(matches) + '\n', !matches.empty()});
@@ -45,7 +49,7 @@ Status find(const Arguments& arguments) {
 Status explain(const Arguments& arguments) {
   if (arguments.rules.empty()) throw Error("explain needs rules: give -r RULES or -e TEXT");
   const Rules rules = rules_for_input(arguments);
-  Model& model = read_model(arguments.input, arguments.model);
+  Model& model = read_model(arguments.input, arguments.model, arguments.interface);
   return print(tools::explain(model, rules, arguments.rule, arguments.focus.node));
 }
 
@@ -71,11 +75,12 @@ Status test(const Arguments& arguments) {
   std::vector<std::string> rules = arguments.rule_sets;
   for (const api::RuleSource& source : arguments.rules) rules.push_back(source.text);
   if (rules.empty()) throw Error("test needs rules: give a file or a shipped name");
-  return print(tools::run_tests(rules, {arguments.settings, arguments.model, arguments.emit}));
+  return print(tools::run_tests(
+      rules, {arguments.settings, arguments.model, arguments.emit, arguments.skipped}));
 }
 
 Status show(const Arguments& arguments) {
-  const Model& model = read_model(arguments.input, arguments.model);
+  const Model& model = read_model(arguments.input, arguments.model, arguments.interface);
   if (arguments.output.empty()) return print({tools::show(model, arguments.focus)});
   tools::draw(model, arguments.focus, arguments.output);
   return kSuccess;
@@ -94,7 +99,7 @@ Status diff(const Arguments& arguments) {
 
 Status analyze(const Arguments& arguments) {
   const Rules rules = rules_for_input(arguments);
-  Model& model = read_model(arguments.input, arguments.model);
+  Model& model = read_model(arguments.input, arguments.model, arguments.interface);
   return print({tools::analyze(model, arguments.analysis, rules) + '\n'});
 }
 

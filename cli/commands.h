@@ -4,6 +4,7 @@
 #include <string>
 #include <vector>
 
+#include "cli/interface.h"
 #include "tools/tools.h"
 
 namespace regraft::cli {
@@ -17,7 +18,9 @@ struct Arguments {
   /// Rule sets given as operands.
   std::vector<std::string> rule_sets;
   Settings settings;
+  std::vector<std::string> skipped;
   ModelOptions model;
+  InterfaceOptions interface;
   std::string input;
   /// The second graph of `diff`.
   std::string other_input;
@@ -53,7 +56,8 @@ Status run_in_python(const char* name, char** arguments);
 Status refute(char** arguments);
 
 /// Reads a model that is never destroyed.
-Model& read_model(const std::string& path, const ModelOptions& options);
+Model& read_model(const std::string& path, const ModelOptions& options,
+                  const InterfaceOptions& interface = {});
 /// Throws `Error` if the file of a model that was read has changed under it.
 void verify_inputs();
 

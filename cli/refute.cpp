@@ -13,9 +13,10 @@ Status refute(char** arguments) {
 }
 
 Status serve_trials(const Arguments& arguments) {
-  tools::serve_trials(arguments.rule_sets,
-                      {arguments.settings, arguments.model, arguments.rule, arguments.models},
-                      std::cin, std::cout);
+  tools::serve_trials(
+      arguments.rule_sets,
+      {arguments.settings, arguments.model, arguments.rule, arguments.models, arguments.skipped},
+      std::cin, std::cout);
   return kSuccess;
 }
 

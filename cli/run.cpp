@@ -36,6 +36,16 @@ void add_operand(CLI::App& app, const std::string& name, const std::string& desc
   add_text(app, name, "", description, target)->required();
 }
 
+void add_list(CLI::App& app, const std::string& names, const std::string& value,
+              const std::string& description, std::vector<std::string>& target) {
+  add_repeated(app, names, value, description,
+               [&](const std::string& text) { target.push_back(text); });
+}
+
+void add_skips(CLI::App& app, Arguments& arguments) {
+  add_list(app, "--skip", "NAME", "Turn off a rule or a pass; may be repeated", arguments.skipped);
+}
+
 void add_settings(CLI::App& app, Arguments& arguments) {
   add_repeated(app, "--set", "KEY=VALUE", "Set a param", [&](const std::string& setting) {
     const std::size_t split = setting.find('=');
@@ -56,6 +66,7 @@ void add_rules(CLI::App& app, Arguments& arguments) {
                  arguments.rules.push_back({text, true});
                });
   add_settings(app, arguments);
+  add_skips(app, arguments);
 }
 
 void add_format(CLI::App& app, Arguments& arguments) {
@@ -65,13 +76,22 @@ void add_format(CLI::App& app, Arguments& arguments) {
 
 void add_reading(CLI::App& app, Arguments& arguments) {
   add_format(app, arguments);
-  add_repeated(app, "--keep", "NAME", "A TensorFlow node or ONNX value that must stay",
-               [&](const std::string& name) { arguments.model.keep.push_back(name); });
+  add_list(app, "--keep", "NAME", "A TensorFlow node or ONNX value that must stay",
+           arguments.model.keep);
+}
+
+void add_interface(CLI::App& app, InterfaceOptions& options) {
+  add_list(app, "--dim", "NAME=SIZE", "Give a named dim a size", options.dims);
+  add_list(app, "--shape", "NAME=DIMS", "Set an input's shape, as in x=1,128", options.shapes);
+  add_list(app, "--inputs", "A,B", "Cut the model so that these values are inputs", options.inputs);
+  add_list(app, "--outputs", "C,D", "Cut it so that these are its outputs", options.outputs);
+  add_list(app, "--rename", "OLD=NEW", "Rename an input or an output", options.renames);
 }
 
 void add_input(CLI::App& app, Arguments& arguments) {
   add_operand(app, "INPUT", "The graph; - is standard input", arguments.input);
   add_reading(app, arguments);
+  add_interface(app, arguments.interface);
 }
 
 CLI::Option* add_rule_sets(CLI::App& app, Arguments& arguments) {
@@ -117,6 +137,7 @@ void declare_test(CLI::App& app, Arguments& arguments) {
                [&](const std::string& name) { arguments.rules.push_back({name}); });
   add_text(app, "--emit", "DIR", "Write each test's graph before and after", arguments.emit);
   add_settings(app, arguments);
+  add_skips(app, arguments);
   add_reading(app, arguments);
 }
 
@@ -153,9 +174,9 @@ void declare_list(CLI::App& app, Arguments& arguments) {
 void declare_trials(CLI::App& app, Arguments& arguments) {
   add_rule_sets(app, arguments)->required();
   add_text(app, "--rule", "NAME", "Only this rule", arguments.rule);
-  add_repeated(app, "--model", "FILE", "A graph whose matches are varied",
-               [&](const std::string& path) { arguments.models.push_back(path); });
+  add_list(app, "--model", "FILE", "A graph whose matches are varied", arguments.models);
   add_settings(app, arguments);
+  add_skips(app, arguments);
   add_format(app, arguments);
 }
 

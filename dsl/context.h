@@ -3,10 +3,13 @@
 
 #include <functional>
 #include <memory>
+#include <span>
+#include <string>
 #include <string_view>
 #include <vector>
 
 #include "dsl/diagnostics.h"
+#include "dsl/loader.h"
 #include "dsl/module.h"
 
 namespace regraft {
@@ -29,6 +32,8 @@ struct Workspace {
   bool has_functions = false;
   /// As in `Options`.
   bool strict = false;
+  std::span<const std::string> skipped;
+  Steps steps;
   /// How many parts named patterns and passes have expanded to.
   std::size_t expansion = 0;
 };

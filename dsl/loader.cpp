@@ -44,6 +44,7 @@ class Loader {
       : environment_(environment), options_(options) {
     workspace_.builtins = environment.builtins;
     workspace_.strict = options.strict;
+    workspace_.skipped = options.skipped;
     workspace_.all_tables = [&environment] {
       std::vector<std::shared_ptr<const OpTable>> tables;
       for (const std::string_view name : dialect_names(environment)) {
@@ -59,7 +60,7 @@ class Loader {
     modules_ = read_modules(source, environment_, options_.snapshot ? *options_.snapshot : unshared,
                             program_->files, diagnostics());
     if (!modules_.empty()) lower(options_.thorough && source.kind != Source::Kind::Pattern);
-    Loaded loaded{.errors = diagnostics().errors()};
+    Loaded loaded{.errors = diagnostics().errors(), .steps = std::move(workspace_.steps)};
     if (options_.thorough) loaded.warnings = diagnostics().warnings();
     if (loaded.errors.empty()) loaded.program = std::move(program_);
     return loaded;
@@ -81,10 +82,20 @@ class Loader {
       lower_module(*module, thorough && module == modules_.back());
     }
     program_->main = lower_main(root);
+    note_steps();
     if (!thorough) return;
     program_->tests = lower_tests(root);
     warn_of_shadowed_rules(root, *program_, sound_rules_);
     for (const Rule* rule : sound_rules_) warn_of_dropped_attributes(root, *rule);
+  }
+
+  void note_steps() {
+    Steps& steps = workspace_.steps;
+    for (const Rule& rule : program_->rules) {
+      steps.names.insert(rule.name);
+      if (std::ranges::count(options_.skipped, rule.name) != 0) steps.silenced.insert(rule.name);
+    }
+    for_each_rule(program_->main, [&](const Rule& rule) { steps.silenced.erase(rule.name); });
   }
 
   /// False if the files are for another kind of graph, when all their ops would seem unknown.

@@ -5,6 +5,7 @@
 #include <map>
 #include <memory>
 #include <optional>
+#include <set>
 #include <string>
 #include <string_view>
 #include <utility>
@@ -65,6 +66,8 @@ struct Options {
   std::string dialect;
   /// From `--set`. A key that is no param here is ignored, since another rule set may have it.
   std::vector<std::pair<std::string, std::string>> settings;
+  /// The rules and passes to leave out of every strategy. Other names are ignored likewise.
+  std::vector<std::string> skipped;
   /// From a test; these win over `settings`.
   Attributes overrides;
   /// Whether to lower tests and look for warnings, which applying rules does not need.
@@ -77,12 +80,21 @@ struct Options {
   std::shared_ptr<Snapshot> snapshot;
 };
 
+/// What `Options::skipped` can name, and what it has done.
+struct Steps {
+  /// Of the rules, the passes, and the builtin passes that those call.
+  std::set<std::string> names;
+  /// The rules that are skipped, or in a pass that is, and that `main` does not run elsewhere.
+  std::set<std::string> silenced;
+};
+
 struct Loaded {
   /// Null if there are errors.
   std::shared_ptr<const Program> program;
   /// Each shows its place, its line and a caret. In the order of the text.
   std::vector<std::string> errors;
   std::vector<std::string> warnings;
+  Steps steps;
 };
 
 Loaded load(const Source& source, const Environment& environment, const Options& options);

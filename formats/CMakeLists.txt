@@ -2,6 +2,7 @@ regraft_component(
   formats
   LIBRARIES protobuf::libprotobuf
   SOURCES
+    interface_names.cpp
     hlo/channels.cpp
     hlo/dialect.cpp
     hlo/hlo.cpp
@@ -48,6 +49,11 @@ regraft_component(
     onnx/onnx.cpp
     onnx/opsets.cpp
     onnx/stated_types.cpp
+    onnx/interface/cutting.cpp
+    onnx/interface/dim_formula.cpp
+    onnx/interface/interface.cpp
+    onnx/interface/resizing.cpp
+    onnx/interface/signature.cpp
     onnx/proto/attributes.cpp
     onnx/proto/external_data.cpp
     onnx/proto/schema.cpp
@@ -75,6 +81,7 @@ regraft_component(
     tf/dialect.cpp
     tf/functions.cpp
     tf/inlining.cpp
+    tf/interface.cpp
     tf/model.cpp
     tf/saved_model.cpp
     tf/signature.cpp

@@ -9,6 +9,7 @@
 #include "formats/io/input.h"
 #include "formats/io/output.h"
 #include "regraft/graph.h"
+#include "regraft/interface_edits.h"
 
 namespace regraft {
 
@@ -32,6 +33,10 @@ struct Format {
   void (*write)(const Graph& graph, Output& output);
   /// A graph with one region, no nodes and no result yet, for a test to fill.
   std::unique_ptr<Graph> (*create)(const ReadOptions& options, std::optional<int> opset);
+  /// Changes or replaces a graph that was just read with these options. No name is given twice.
+  /// If it throws `Error`, the graph is of no further use. Null if the format has no such edits.
+  void (*edit_interface)(std::unique_ptr<Graph>& graph, const InterfaceEdits& edits,
+                         const ReadOptions& options) = nullptr;
 };
 
 }  // namespace regraft

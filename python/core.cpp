@@ -4,6 +4,8 @@
 #include <nanobind/stl/filesystem.h>
 #include <nanobind/stl/pair.h>
 #include <nanobind/stl/string.h>
+#include <nanobind/stl/tuple.h>
+#include <nanobind/stl/variant.h>
 #include <nanobind/stl/vector.h>
 #include <regraft/regraft.h>
 
@@ -51,14 +53,38 @@ auto without_lock(const Work& work) {
   return work();
 }
 
-Model read_model(const std::filesystem::path& path, std::string format, Strings keep) {
-  return Model::read(path, {std::move(format), std::move(keep)});
+template <class Value>
+using Pairs = std::vector<std::pair<std::string, Value>>;
+/// A size, which is negative if it is unknown, or a name.
+using PlainDim = std::variant<std::int64_t, std::string>;
+/// In the order of `InterfaceEdits`.
+using PlainEdits = std::tuple<Pairs<std::int64_t>, Pairs<std::vector<PlainDim>>, Strings, Strings,
+                              Pairs<std::string>>;
+
+InterfaceEdits to_edits(const PlainEdits& plain) {
+  const auto& [sizes, shapes, inputs, outputs, renames] = plain;
+  InterfaceEdits edits{sizes, {}, inputs, outputs, renames};
+  for (const auto& [input, shape] : shapes) {
+    std::vector<Dim>& dims = edits.shapes.emplace_back(input, std::vector<Dim>()).second;
+    for (const PlainDim& dim : shape) {
+      const auto* const name = std::get_if<std::string>(&dim);
+      dims.push_back(name != nullptr ? Dim::named(Symbol(*name)) : std::get<std::int64_t>(dim));
+    }
+  }
+  return edits;
 }
 
-Model parse_model(const nb::bytes& data, std::string format, Strings keep) {
+Model read_model(const std::filesystem::path& path, std::string format, Strings keep,
+                 const PlainEdits& edits) {
+  return Model::read(path, {std::move(format), std::move(keep), to_edits(edits)});
+}
+
+Model parse_model(const nb::bytes& data, std::string format, Strings keep,
+                  const PlainEdits& edits) {
   std::string bytes(data.c_str(), data.size());
   return without_lock([&] {
-    return Model::from_bytes(std::move(bytes), {std::move(format), std::move(keep)});
+    return Model::from_bytes(std::move(bytes),
+                             {std::move(format), std::move(keep), to_edits(edits)});
   });
 }
 
@@ -124,6 +150,8 @@ void define(nb::module_& module) {
       .def("__enter__", &DefaultFloats::enter)
       .def("__exit__", &DefaultFloats::exit);
   nb::class_<Rules>(module, "Rules")
+      .def(nb::init<>())
+      .def("without", &Rules::without, WithoutLock())
       .def_static("load", Rules::load, WithoutLock())
       .def_static("parse", Rules::parse, WithoutLock());
   nb::class_<Model>(module, "Model")

@@ -73,6 +73,8 @@ struct TestOptions {
   ModelOptions model;
   /// A folder for each test's graph before and after, if not empty.
   std::filesystem::path emit;
+  /// The rules and passes that are turned off.
+  std::vector<std::string> skipped;
 };
 
 Answer run_tests(const std::vector<std::string>& rules, const TestOptions& options);
@@ -84,6 +86,8 @@ struct RefuteOptions {
   /// Only the rule of this name, if not empty.
   std::string rule;
   std::vector<std::string> models;
+  /// The rules, and the passes of rules, that are not tried.
+  std::vector<std::string> skipped;
 };
 
 /// Makes graphs for `refute`: lists the rules, then answers each line of JSON with another.

@@ -33,11 +33,22 @@ bool is_family(const Strategy& strategy) {
 
 /// A fixpoint takes a family's rules for its own, since neighbouring rules share one sweep.
 void add_step(Strategy& strategy, Strategy step) {
+  if (step.kind == Strategy::Kind::Sequence && step.steps.empty()) return;
   if (strategy.kind == Strategy::Kind::Fixpoint && is_family(step)) {
     std::ranges::move(step.steps, std::back_inserter(strategy.steps));
   } else {
     strategy.steps.push_back(std::move(step));
   }
+}
+
+/// Gives an empty sequence in place of a step that is skipped.
+Strategy unless_skipped(const Context& context, const std::string& name, Strategy step) {
+  Workspace& workspace = context.workspace();
+  if (step.kind != Strategy::Kind::Rule || step.rule->name != name)
+    workspace.steps.names.insert(name);
+  if (std::ranges::count(workspace.skipped, name) == 0) return step;
+  for_each_rule(step, [&](const Rule& rule) { workspace.steps.silenced.insert(rule.name); });
+  return {.span = step.span};
 }
 
 class StrategyLowerer {
@@ -51,6 +62,10 @@ class StrategyLowerer {
   }
 
   Strategy step(const Context& context, const Definition& definition, const Syntax& use) {
+    return unless_skipped(context, definition.name(), expand(context, definition, use));
+  }
+
+  Strategy expand(const Context& context, const Definition& definition, const Syntax& use) {
     if (definition.rule != nullptr) {
       return {.kind = Strategy::Kind::Rule, .rule = definition.rule, .span = use.span};
     }
@@ -72,8 +87,8 @@ class StrategyLowerer {
     for (const Definition& definition : context.module().definitions()) {
       if (definition.rule == nullptr) continue;
       if (!context.may_expand(definition.syntax(), depth_)) break;
-      all.steps.push_back(step(context, definition, definition.declaration->name()));
-      if (all.span.file == nullptr) all.span = all.steps[0].span;
+      add_step(all, step(context, definition, definition.declaration->name()));
+      if (all.span.file == nullptr) all.span = definition.declaration->name().span;
     }
     return all;
   }
@@ -104,10 +119,12 @@ class StrategyLowerer {
     }
     const detail::Builtin* builtin = find_builtin(context, name, detail::Role::Pass);
     if (builtin == nullptr) return {};
-    return {.kind = Strategy::Kind::Builtin,
-            .builtin = builtin,
-            .arguments = ExpressionLowerer::constant_arguments(context, term, *builtin),
-            .span = term.span};
+    return unless_skipped(
+        context, builtin->name,
+        {.kind = Strategy::Kind::Builtin,
+         .builtin = builtin,
+         .arguments = ExpressionLowerer::constant_arguments(context, term, *builtin),
+         .span = term.span});
   }
 
   /// The passes that are being expanded.

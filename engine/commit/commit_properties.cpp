@@ -120,6 +120,11 @@ bool Committer::has_other_users(NodeId heir) const {
 }
 
 void Committer::verify_nodes() const {
+  edits().each<edit::SetName>([&](const edit::SetName& edit) {
+    if (!graph_.is_hidden(edit.node) || application_.is_draft(edit.node)) return;
+    throw Error(fmt::format("{} is not an op, and has no @name to set{}", graph_.label(edit.node),
+                            graph_.is_parameter(edit.node) ? "; --rename renames an input" : ""));
+  });
   const Dialect& dialect = internals_.dialect();
   for (const NodeId draft : application_.drafts()) {
     if (graph_.is_live(draft) && !graph_.is_hidden(draft)) dialect.verify(graph_, draft);

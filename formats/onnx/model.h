@@ -86,6 +86,8 @@ struct Model final : ModelFacts {
   mutable std::array<RecentAttribute, 64> recent_attributes;
   std::int64_t ir_version = 0;
   Opsets opsets;
+  /// Whether the default domain's version, and perhaps the IR version, are above the file's.
+  bool is_upgraded = false;
   /// Those that the model, or a function, imports at a version beyond the op tables.
   std::set<std::string_view> untabled_domains;
   /// By region.
@@ -96,9 +98,11 @@ struct Model final : ModelFacts {
   std::vector<Type> stated_types;
   /// The dim names of the main graph's inputs.
   DimNames input_dims;
-  /// Values in subgraphs that share a name with one further out, and constants that share
-  /// one with a later constant.
+  /// Values in subgraphs that share a name with one further out, constants that share one with a
+  /// later constant, and values whose name an input or output has taken.
   std::vector<ValueId> shadowing;
+  /// Inputs and outputs whose names are not those that the file's nodes have for them.
+  std::vector<ValueId> renamed;
   /// Whether the model holds graphs that are only copied, such as those for training.
   bool has_opaque_graphs = false;
   /// Whether a test builds the graph, so that no file names its inputs and outputs.

@@ -1,5 +1,6 @@
 #include "formats/onnx/onnx.h"
 
+#include "formats/onnx/interface/interface.h"
 #include "formats/onnx/read/reader.h"
 #include "formats/onnx/text/parser.h"
 #include "formats/onnx/write/writer.h"
@@ -17,8 +18,8 @@ std::unique_ptr<Graph> read_text(std::shared_ptr<const Input> input, const ReadO
 
 std::vector<Format> formats() {
   return {
-      {"onnx", "onnx", {".onnx"}, read, write, create},
-      {"onnxtxt", "onnx", {".onnxtxt"}, read_text, nullptr, nullptr},
+      {"onnx", "onnx", {".onnx"}, read, write, create, edit_interface},
+      {"onnxtxt", "onnx", {".onnxtxt"}, read_text, nullptr, nullptr, edit_interface},
   };
 }
 

@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <boost/algorithm/string/case_conv.hpp>
 
+#include "formats/tf/interface.h"
 #include "formats/tf/proto/text.h"
 #include "formats/tf/read/reader.h"
 #include "formats/tf/saved_model.h"
@@ -105,10 +106,10 @@ std::unique_ptr<Graph> create(const ReadOptions& options, std::optional<int> /*o
 
 std::vector<Format> formats() {
   return {
-      {"pb", "tf", {".pb"}, read_binary, write_binary, create},
-      {"pbtxt", "tf", {".pbtxt"}, read_text, write_text, create},
-      {"meta", "tf", {".meta"}, read_meta, write_meta, create},
-      {"savedmodel", "tf", {}, read_saved_model, write_saved_model, create},
+      {"pb", "tf", {".pb"}, read_binary, write_binary, create, edit_interface},
+      {"pbtxt", "tf", {".pbtxt"}, read_text, write_text, create, edit_interface},
+      {"meta", "tf", {".meta"}, read_meta, write_meta, create, edit_interface},
+      {"savedmodel", "tf", {}, read_saved_model, write_saved_model, create, edit_interface},
   };
 }
 

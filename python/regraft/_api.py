@@ -5,8 +5,9 @@ The native module is imported on first use, so that `verify` and the command do 
 
 from __future__ import annotations
 
+import operator
 import os
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, TypeVar, overload
@@ -18,6 +19,7 @@ if TYPE_CHECKING:
     from regraft import _core
 
 StrPath = str | os.PathLike[str]
+Shape = Sequence[int | str | None]
 MessageT = TypeVar("MessageT", bound=Message)
 
 
@@ -26,6 +28,10 @@ class Rules:
     """A checked rule set, from `load`. It may be shared between threads."""
 
     _native: _core.Rules
+
+    def without(self, *names: str) -> Rules:
+        """The same rules with these rules and passes turned off."""
+        return Rules(self._native.without(list(names)))
 
 
 @dataclass(frozen=True)
@@ -66,42 +72,87 @@ def load_plugin(library: StrPath, /) -> None:
 
 @overload
 def apply(
-    rules: Rules | StrPath,
+    rules: Rules | StrPath | None,
     graph: Graph,
     output: StrPath,
     *,
     format: str | None = None,
     keep: Sequence[str] = (),
+    skip: Sequence[str] = (),
+    dims: Mapping[str, int] | None = None,
+    shapes: Mapping[str, Shape] | None = None,
+    inputs: Sequence[str] = (),
+    outputs: Sequence[str] = (),
+    rename: Mapping[str, str] | None = None,
 ) -> tuple[Path, Report]: ...
 @overload
-def apply(rules: Rules | StrPath, graph: str) -> tuple[str, Report]: ...
+def apply(
+    rules: Rules | StrPath | None, graph: str, *, skip: Sequence[str] = ()
+) -> tuple[str, Report]: ...
 @overload
 def apply(
-    rules: Rules | StrPath, graph: bytes, *, format: str, keep: Sequence[str] = ()
+    rules: Rules | StrPath | None,
+    graph: bytes,
+    *,
+    format: str,
+    keep: Sequence[str] = (),
+    skip: Sequence[str] = (),
+    dims: Mapping[str, int] | None = None,
+    shapes: Mapping[str, Shape] | None = None,
+    inputs: Sequence[str] = (),
+    outputs: Sequence[str] = (),
+    rename: Mapping[str, str] | None = None,
 ) -> tuple[bytes, Report]: ...
 @overload
 def apply(
-    rules: Rules | StrPath, graph: MessageT, *, keep: Sequence[str] = ()
+    rules: Rules | StrPath | None,
+    graph: MessageT,
+    *,
+    keep: Sequence[str] = (),
+    skip: Sequence[str] = (),
+    dims: Mapping[str, int] | None = None,
+    shapes: Mapping[str, Shape] | None = None,
+    inputs: Sequence[str] = (),
+    outputs: Sequence[str] = (),
+    rename: Mapping[str, str] | None = None,
 ) -> tuple[MessageT, Report]: ...
 def apply(
-    rules: Rules | StrPath,
+    rules: Rules | StrPath | None,
     graph: Graph,
     output: StrPath | None = None,
     *,
     format: str | None = None,
     keep: Sequence[str] = (),
+    skip: Sequence[str] = (),
+    dims: Mapping[str, int] | None = None,
+    shapes: Mapping[str, Shape] | None = None,
+    inputs: Sequence[str] = (),
+    outputs: Sequence[str] = (),
+    rename: Mapping[str, str] | None = None,
 ) -> tuple[Any, Report]:
     """Gives a rewritten graph of the kind that was passed, which is left as it was, and a report.
 
     With `output`, which a path needs, the graph is written there and that path is given back.
-    `keep` names the nodes of a TensorFlow graph that will be fetched.
+    `keep` names the nodes of a TensorFlow graph that will be fetched, and `skip` the rules and
+    passes to turn off. The other options edit the interface before the rules, if any, run.
     """
+    from regraft import _core
+
     source, format = unpack(graph, format)
     if isinstance(source, Path) and output is None:
         raise Error(f"{source} is taken as a path, so `output` must say where to write the result")
-    loaded = rules if isinstance(rules, Rules) else load(rules)
-    model = _read(source, format, keep)
-    before, after, counts, warnings = model.apply(loaded._native)
+    if not isinstance(rules, Rules):
+        rules = Rules(_core.Rules()) if rules is None else load(rules)
+    rules = rules.without(*_names(skip))
+    edits = (
+        [(name, operator.index(size)) for name, size in (dims or {}).items()],
+        [(name, _plain_dims(shape)) for name, shape in (shapes or {}).items()],
+        _names(inputs),
+        _names(outputs),
+        list((rename or {}).items()),
+    )
+    model = _read(source, format, keep, edits)
+    before, after, counts, warnings = model.apply(rules._native)
     applied: dict[str, int] = {}
     skipped: dict[str, int] = {}
     for rule, applications, skips in counts:
@@ -122,14 +173,29 @@ def find(
     pattern: str, graph: Graph, *, where: str | None = None, format: str | None = None
 ) -> list[Match]:
     """The nodes that match `pattern` and for which the expression `where`, if given, is true."""
-    model = _read(*unpack(graph, format), keep=())
+    model = _read(*unpack(graph, format), keep=(), edits=([], [], [], [], []))
     return [Match(*match) for match in model.find(pattern, where or "")]
 
 
-def _read(source: Path | bytes, format: str | None, keep: Sequence[str]) -> _core.Model:
+def _names(names: Sequence[str]) -> list[str]:
+    return [names] if isinstance(names, str) else list(names)
+
+
+def _plain_dims(shape: Shape) -> list[int | str]:
+    if isinstance(shape, str):
+        raise Error(f"a shape is a sequence of dims, as in [1, 'length'], not {shape!r}")
+    sizes = [-1 if dim is None else dim for dim in shape]
+    dims = [dim if isinstance(dim, str) else operator.index(dim) for dim in sizes]
+    if any(isinstance(dim, int) and dim < -1 for dim in dims):
+        raise Error(f"the shape {list(shape)} has a negative size")
+    return dims
+
+
+def _read(
+    source: Path | bytes, format: str | None, keep: Sequence[str], edits: _core._Edits
+) -> _core.Model:
     from regraft import _core
 
-    names = [keep] if isinstance(keep, str) else list(keep)
     if isinstance(source, Path):
-        return _core.Model.read(source, format or "", names)
-    return _core.Model.from_bytes(source, format or "", names)
+        return _core.Model.read(source, format or "", _names(keep), edits)
+    return _core.Model.from_bytes(source, format or "", _names(keep), edits)

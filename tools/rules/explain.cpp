@@ -171,8 +171,11 @@ Answer explain(Model& model, const Rules& rules, std::string_view rule, std::str
   std::vector<std::string_view> names;
   std::vector<std::string_view> idle;
   std::string last_idle_text;
+  auto set = api::Access::sets(rules).all.begin();
   for (const api::SharedProgram& program : programs) {
+    const std::set<std::string>& silenced = (*set++)->steps().silenced;
     for (const Rule& candidate : program->rules) {
+      if (silenced.contains(candidate.name)) continue;
       names.push_back(candidate.name);
       if (!rule.empty() && candidate.name != rule) continue;
       const Explanation explanation(graph, listing, *program, candidate, only);

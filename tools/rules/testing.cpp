@@ -255,7 +255,7 @@ class Suite {
 }  // namespace
 
 Answer run_tests(const std::vector<std::string>& rules, const TestOptions& options) {
-  dsl::Options loading{.settings = options.settings, .thorough = true};
+  dsl::Options loading{.settings = options.settings, .skipped = options.skipped, .thorough = true};
   if (!options.model.format.empty())
     loading.dialect = api::format_named(options.model.format).dialect;
   api::RuleSets sets;
@@ -263,6 +263,7 @@ Answer run_tests(const std::vector<std::string>& rules, const TestOptions& optio
     sets.all.push_back(std::make_unique<api::RuleSet>(dsl::Source{.name = name}, loading));
   }
   api::refuse_unknown_settings(sets, options.settings);
+  api::refuse_unknown_steps(sets, options.skipped);
 
   Emitter emitter(options.emit, sets);
   Answer answer;

@@ -19,6 +19,7 @@
 
 #include "regraft/datum.h"
 #include "regraft/error.h"
+#include "regraft/interface_edits.h"
 
 namespace regraft {
 
@@ -47,6 +48,11 @@ class Rules {
   /// From the text of a whole file, in the DSL or in YAML, which states its dialect.
   static Rules parse(std::string text, const Settings& settings = {});
   static Rules parse_yaml(std::string text, const Settings& settings = {});
+  /// No rules, for a model that is only to be edited or converted.
+  Rules();
+
+  /// The same with these rules and passes turned off. A name that is neither is an error.
+  Rules without(const std::vector<std::string>& names) const;
 
  private:
   friend class api::Access;
@@ -60,6 +66,8 @@ struct ModelOptions {
   std::string format;
   /// Nodes of a TensorFlow graph, or values of an ONNX model, that will be fetched by name.
   std::vector<std::string> keep;
+  /// Made as the model is read, so that all rules profit.
+  InterfaceEdits interface;
 };
 
 /// Either may be empty.

@@ -2,6 +2,8 @@
 
 #include <fmt/core.h>
 
+#include <algorithm>
+
 #include "engine/graph/graph_internals.h"
 #include "formats/onnx/proto/schema.h"
 #include "regraft/error.h"
@@ -31,6 +33,7 @@ Names::Names(const Graph& graph, const Model& model)
       results_.push_back(graph.name(value));
     }
   }
+  for (const ValueId value : model.renamed) choose(value, graph.name(value));
   move_result_names();
   // Nodes may have moved, and uses may have been redirected, so an inner name could now hide an
   // outer one that is needed.
@@ -42,9 +45,30 @@ std::string_view Names::of(ValueId value) {
   const NodeId producer = graph_.producer(value);
   const std::string_view own = graph_.name(value);
   if (!own.empty() && !GraphInternals(graph_).is_new(producer)) return own;
+  if (const std::string_view inherited = inherit(value); !inherited.empty()) {
+    choose(value, inherited);
+    return inherited;
+  }
   const Symbol op = graph_.op(producer) == kInitializerOp ? kConstantOp : graph_.op(producer);
   choose(value, fresh(OpName::of(op).type));
   return texts_.back();
+}
+
+// A new node that bears the name of the one that it replaces is that node in another form.
+std::string_view Names::inherit(ValueId value) {
+  const NodeId node = graph_.producer(value);
+  const NodeId origin = GraphInternals(graph_).origin(node);
+  if (graph_.name(node).empty() || !origin || graph_.is_live(origin) ||
+      graph_.region(origin) != graph_.region(node) || graph_.name(node) != graph_.label(origin)) {
+    return {};
+  }
+  const ValueId former = graph_.output(origin, graph_.position(value));
+  if (!former || is_renamed(former) || std::ranges::count(results_, graph_.name(former)) != 0) {
+    return {};
+  }
+  // So that it has one heir.
+  choose(former, {});
+  return graph_.name(former);
 }
 
 std::string_view Names::take(NodeId node) {

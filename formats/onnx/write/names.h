@@ -34,6 +34,8 @@ class Names {
   void note_lookalikes();
   void name_blank_interface();
   void move_result_names();
+  /// Empty unless the value takes over the name of one that is gone.
+  std::string_view inherit(ValueId value);
   void choose(ValueId value, std::string_view name);
   std::unordered_set<std::string_view>& node_names();
 

@@ -29,6 +29,23 @@ def ops(model):
     return [node.op_type for node in model.graph.node]
 
 
+def test_the_interface_is_edited_with_or_without_rules():
+    edits = {"inputs": ["a"], "outputs": "b", "dims": {"n": 5}, "rename": {"b": "z"}}
+    model, report = regraft.apply(None, MODEL, **edits)
+    assert (ops(model), report.nodes_before, report.nodes_after) == (["Transpose"], 3, 1)
+    assert onnx.helper.printable_value_info(model.graph.output[0]) == "%z[FLOAT, 5x3]"
+    model, _ = regraft.apply("onnx/simplify", MODEL, shapes={"x": ["m", None]})
+    assert onnx.helper.printable_value_info(model.graph.output[0]) == "%y[FLOAT, mx?]"
+    with pytest.raises(regraft.Error, match="no input is named 'z'"):
+        regraft.apply(None, MODEL, shapes={"z": [1]})
+
+
+def test_rules_are_skipped():
+    assert ops(regraft.apply(SWAP, MODEL, skip=["swap"])[0]) == ops(MODEL)
+    with pytest.raises(regraft.Error, match="did you mean 'swap'"):
+        regraft.load(SWAP).without("swop")
+
+
 def test_each_kind_of_graph_comes_back_as_that_kind(tmp_path):
     model, report = regraft.apply("onnx/simplify", MODEL)
     assert (ops(model), len(ops(MODEL))) == (["Relu"], 3)

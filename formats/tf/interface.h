@@ -1,0 +1,13 @@
+#pragma once
+
+#include <memory>
+
+#include "formats/format.h"
+
+namespace regraft::tf {
+
+/// See `Format::edit_interface`.
+void edit_interface(std::unique_ptr<Graph>& graph, const InterfaceEdits& edits,
+                    const ReadOptions& options);
+
+}  // namespace regraft::tf
