@@ -21,10 +21,14 @@ regraft_component(
     core/strings.cpp
     core/tensors.cpp
     core/types.cpp
+    onnx/conversions.cpp
     onnx/fold_constants.cpp
     onnx/growth.cpp
+    onnx/halve_precision.cpp
     onnx/lift_constants.cpp
     onnx/onnx.cpp
+    onnx/precision_plan.cpp
+    onnx/raise_opset.cpp
     onnx/share_shape_values.cpp
     onnx/zero_sign.cpp
     structure/contraction.cpp

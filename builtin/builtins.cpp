@@ -3,6 +3,7 @@
 #include "builtin/buffers/buffer_symbols.h"
 #include "builtin/cleanup/cleanup.h"
 #include "builtin/core/core.h"
+#include "builtin/onnx/conversions.h"
 #include "builtin/onnx/onnx.h"
 #include "builtin/structure/structure.h"
 #include "builtin/tf/tf.h"
@@ -26,6 +27,7 @@ void register_all(Registry& registry) {
   register_collective_order(registry);
   register_partition(registry);
   register_onnx(registry);
+  onnx::register_conversions(registry);
 }
 
 }  // namespace regraft::builtin

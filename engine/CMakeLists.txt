@@ -66,6 +66,7 @@ regraft_component(
     program/session.cpp
     run/checking.cpp
     run/clauses.cpp
+    run/conversion.cpp
     run/interpreter.cpp
     run/ledger.cpp
     run/needed_analyses.cpp

@@ -5,6 +5,7 @@
 #include <algorithm>
 
 #include "engine/graph/graph_tables.h"
+#include "engine/graph/versioned_dialect.h"
 #include "engine/support/huge_pages.h"
 
 namespace regraft {
@@ -130,6 +131,16 @@ void GraphEditor::set_op_table(std::shared_ptr<const OpTable> ops) {
   graph_.tables_->op_infos.clear();
   graph_.tables_->region_has_effects.clear();
   forget_inferred_types();
+}
+
+void GraphEditor::raise_opset(int version) {
+  auto* const dialect = dynamic_cast<VersionedDialect*>(graph_.tables_->dialect.get());
+  if (dialect == nullptr) throw Error("this graph has no operator sets");
+  dialect->raise_version(graph_, version);
+  graph_.tables_->op_infos.clear();
+  graph_.tables_->region_has_effects.clear();
+  forget_inferred_types();
+  advance_revision();
 }
 
 NodeId GraphEditor::add_draft(RegionId region, const NodeInit& init,

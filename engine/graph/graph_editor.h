@@ -122,6 +122,8 @@ class GraphEditor {
   void remove_parameter(NodeId node);
   /// Has the dialect tidy the graph.
   void tidy();
+  /// See `VersionedDialect::raise_version`.
+  void raise_opset(int version);
   void advance_revision() { ++graph_.revision_; }
   /// Makes the node's inferred types, or every node's, be inferred again when next asked for.
   /// Static types stay, since no rewrite can make more of them known.

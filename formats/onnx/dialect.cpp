@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <iterator>
 
+#include "engine/graph/graph_editor.h"
 #include "engine/graph/graph_internals.h"
 #include "engine/graph/op_table.h"
 #include "formats/onnx/proto/attributes.h"
@@ -177,6 +178,22 @@ int OnnxDialect::version(Symbol op) const {
     if (const auto found = opsets.find(domain); found != opsets.end()) return found->second;
   }
   return domain.empty() ? kDefaultOpset : kNewestVersion;
+}
+
+void OnnxDialect::raise_version(Graph& graph, int version) {
+  if (model_.has_opaque_graphs) {
+    throw Error(
+        "the opset cannot change, since the model holds graphs that rules do not see, such as "
+        "those for training");
+  }
+  model_.is_upgraded = true;
+  model_.ir_version = std::max<std::int64_t>(model_.ir_version, ir_version_for(version));
+  const auto raise = [&](Opsets& imports) {
+    if (imports.contains("")) imports[""] = version;
+  };
+  raise(model_.opsets);
+  for (Body& body : model_.bodies) raise(body.opsets);
+  for (const RegionId region : graph.regions()) GraphEditor(graph).mark_changed(region);
 }
 
 bool OnnxDialect::is_beyond_table(Symbol op) const {

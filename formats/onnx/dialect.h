@@ -1,11 +1,11 @@
 #pragma once
 
-#include "engine/graph/dialect.h"
+#include "engine/graph/versioned_dialect.h"
 #include "formats/onnx/model.h"
 
 namespace regraft::onnx {
 
-class OnnxDialect final : public Dialect {
+class OnnxDialect final : public VersionedDialect {
  public:
   explicit OnnxDialect(std::shared_ptr<const Input> input) : model_(std::move(input)) {}
 
@@ -20,6 +20,7 @@ class OnnxDialect final : public Dialect {
   std::optional<Tensor> constant(const Graph& graph, ValueId value) const override;
   Datum shape_value(const Graph& graph, ValueId value) const override;
   int version(Symbol op) const override;
+  void raise_version(Graph& graph, int version) override;
   bool is_beyond_table(Symbol op) const override;
   bool tolerates_malformed_nodes() const override { return true; }
   std::optional<bool> has_side_effects(const Graph& graph, NodeId node) const override;

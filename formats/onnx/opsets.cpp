@@ -25,6 +25,11 @@ Message encode_import(std::string_view domain, int version) {
   return message;
 }
 
+void add_current_import(Message& message, const Field& field, const Opsets& opsets) {
+  const std::string_view domain = find_bytes(field.bytes(), OpsetField::Domain);
+  message.add_message(field.tag(), encode_import(domain, opsets.at(canonical_domain(domain))));
+}
+
 int ir_version_for(int opset) {
   constexpr int kOldest = 4;
   // The first opset of each later IR version.

@@ -21,6 +21,8 @@ using Opsets = std::map<std::string_view, int>;
 /// Adds an `OperatorSetIdProto`.
 void add_import(Opsets& opsets, std::string_view opset_proto);
 Message encode_import(std::string_view domain, int version);
+/// Adds the `OperatorSetIdProto` in `field`, with the version that `opsets` has for its domain.
+void add_current_import(Message& message, const Field& field, const Opsets& opsets);
 /// The oldest IR version that goes with this version of the default domain, and at least 4.
 int ir_version_for(int opset);
 

@@ -179,6 +179,13 @@ Message BodyWriter::encode_function(RegionId region, Contents contents) {
   for (const Field& field : Fields(body.source)) {
     switch (field.tag()) {
       case FunctionField::Node: break;
+      case FunctionField::OpsetImport:
+        if (model_.is_upgraded) {
+          add_current_import(message, field, body.opsets);
+        } else {
+          message.add_field(field);
+        }
+        break;
       case FunctionField::Output:
         message.add_string(field.tag(), contents.outputs[output++]);
         break;
@@ -244,6 +251,8 @@ ValueId BodyWriter::input_value(RegionId region, std::size_t entry,
                                 std::size_t& next_parameter) const {
   const ValueId original = model_.body(graph_, region).inputs[entry];
   const NodeId node = graph_.producer(original);
+  // From IR version 4 on, listing a constant would let the caller override it.
+  if (graph_.op(node) != kInputOp && !model_.lists_initializers()) return {};
   if (graph_.region(node) == region) return graph_.is_live(node) ? original : ValueId();
   // This region is a copy, with parameters of its own, and its initializers are Constant nodes.
   if (graph_.op(node) != kInputOp) return {};

@@ -32,6 +32,10 @@ class ModelWriter {
       if (abandoned_.functions.contains(region) || is_abandoned_import(field)) continue;
       if (region && (model_.is_blank || GraphInternals(graph_).is_changed(region))) {
         message.add_message(field.tag(), encode_body(region));
+      } else if (model_.is_upgraded && field.tag() == ModelField::IrVersion) {
+        message.add_integer(field.tag(), model_.ir_version);
+      } else if (model_.is_upgraded && field.tag() == ModelField::OpsetImport) {
+        add_current_import(message, field, model_.opsets);
       } else {
         tensors_.copy_field(message, Holder::Model, field);
       }
