@@ -86,6 +86,9 @@ regraft_component(
     tf/saved_model.cpp
     tf/signature.cpp
     tf/tf.cpp
+    tf/inference/calls.cpp
+    tf/inference/inference.cpp
+    tf/inference/partial_types.cpp
     tf/proto/attributes.cpp
     tf/proto/tensors.cpp
     tf/proto/text.cpp

@@ -9,8 +9,34 @@
 namespace regraft::builtin {
 namespace {
 
+/// An argument that stands for a type, of which only the element type is wanted.
+struct Typed {
+  DType dtype;
+};
+
+}  // namespace
+}  // namespace regraft::builtin
+
+namespace regraft::detail {
+
+template <>
+struct Argument<builtin::Typed> {
+  static constexpr std::optional<Datum::Kind> kKind = Datum::Kind::Type;
+  static builtin::Typed from(const Caller& caller, const Datum& datum) {
+    if (!datum.is(Datum::Kind::Value) && !datum.is(Datum::Kind::Node)) {
+      return {to_type(caller, datum).dtype()};
+    }
+    return {session_of(caller).graph().dtype(to_value(caller, datum))};
+  }
+};
+
+}  // namespace regraft::detail
+
+namespace regraft::builtin {
+namespace {
+
 Datum type_of(Type type) { return type; }
-Datum dtype_of(Type type) { return type.dtype(); }
+Datum dtype_of(Typed typed) { return typed.dtype; }
 
 Datum shape_of(Type type) {
   return type.has_rank() ? Datum::list_of(type.dims()) : Datum::unknown();

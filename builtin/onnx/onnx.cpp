@@ -37,7 +37,7 @@ void register_onnx(Registry& registry) {
       [](const Graph& graph, ValueId value) { return Datum(onnx::shows_zero_sign(graph, value)); });
   registry.function(
       "shape_value(v)",
-      "The elements of an integer scalar or vector that ONNX ops compute from shapes, "
+      "The elements of an short integer tensor that is computed from shapes, "
       "as a list of ints, named dims and unknowns; None for any other value.",
       [](const Graph& graph, ValueId value) { return onnx::shape_value(graph, value); });
 }

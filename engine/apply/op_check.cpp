@@ -56,7 +56,7 @@ void check_element_types(const Graph& graph, const OpInfo& op, const NodeSpec& s
     if (ports[i] == nullptr || !spec.operands[i]) continue;
     const Port& port = *ports[i];
     if (port.dtype == DType::Unknown && port.type_variable.empty()) continue;
-    const DType dtype = graph.type(spec.operands[i]).dtype();
+    const DType dtype = graph.dtype(spec.operands[i]);
     if (dtype == DType::Unknown) continue;
     if (!is_allowed(op, port, dtype)) {
       throw Skip(fmt::format("{} does not take {} as '{}'{}", spec.op.str(), to_string(dtype),

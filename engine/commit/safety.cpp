@@ -74,6 +74,11 @@ void check_control_inputs_are_kept(const Application& application) {
 }  // namespace
 
 void check_same_type(const Graph& graph, ValueId value, Type replacement) {
+  // Without a rank on one side, the other's shape need not be inferred.
+  if (!replacement.has_rank() && replacement.dtype() != DType::Unknown &&
+      graph.dtype(value) == replacement.dtype()) {
+    return;
+  }
   if (provably_different(graph.type(value), replacement)) {
     throw Skip(fmt::format("would change the type of {} from {} to {}", graph.label(value),
                            to_string(graph.type(value)), to_string(replacement)));

@@ -122,7 +122,7 @@ void OpCall::drop_stale_offers() {
     if (ports[i] == nullptr || !spec_.operands[i]) continue;
     const Datum* const stated = find(spec_.attributes, ports[i]->type_variable);
     if (stated == nullptr) continue;
-    const DType dtype = graph.type(spec_.operands[i]).dtype();
+    const DType dtype = graph.dtype(spec_.operands[i]);
     const bool is_list = stated->is(Datum::Kind::List) && i - first < stated->as_list().size();
     if (dtype != DType::Unknown && (is_list ? stated->as_list()[i - first] : *stated) != dtype) {
       withdraw(ports[i]->type_variable);
@@ -163,11 +163,10 @@ NodeId OpCall::build(std::span<const Datum> operands) {
 DType OpCall::implied_dtype(std::size_t position, const Datum& number) const {
   const Graph& graph = rewriter_.graph();
   const auto dtype_at = [&](std::size_t index) {
-    return spec_.operands[index] ? graph.type(spec_.operands[index]).dtype() : DType::Unknown;
+    return spec_.operands[index] ? graph.dtype(spec_.operands[index]) : DType::Unknown;
   };
   const auto first = std::ranges::find_if(spec_.operands, [](ValueId id) { return bool(id); });
-  const DType neighbour =
-      first == spec_.operands.end() ? DType::Unknown : graph.type(*first).dtype();
+  const DType neighbour = first == spec_.operands.end() ? DType::Unknown : graph.dtype(*first);
 
   const OpInfo* const op = graph.op_info(spec_.op);
   if (op == nullptr) return choose({}, number, neighbour);

@@ -40,6 +40,12 @@ class Dialect {
   /// operands' types, and those of the outer values that the node's regions read, so asking for
   /// them does not recurse. It asks again after rewrites, which may have made more known.
   virtual std::vector<Type> infer_types(const Graph& graph, NodeId node) const = 0;
+  /// Whether inferring the node's types needs those of its operands. If not, they stay unresolved.
+  virtual bool needs_operand_types(const Graph& /*graph*/, NodeId /*node*/) const { return true; }
+  /// The value's element type, if its producer alone settles that.
+  virtual DType own_dtype(const Graph& /*graph*/, ValueId /*value*/) const {
+    return DType::Unknown;
+  }
   /// The value's tensor, if it is a true constant. This should not read the elements.
   virtual std::optional<Tensor> constant(const Graph& graph, ValueId value) const = 0;
   /// The elements of a short integer tensor that is computed from shapes: a list of ints, named

@@ -1,6 +1,8 @@
 #pragma once
 
+#include <span>
 #include <string_view>
+#include <vector>
 
 #include "regraft/graph.h"
 
@@ -40,6 +42,9 @@ class GraphInternals {
 
   /// What the op's `result` fact, or else the dialect, makes of the node as it is now.
   std::vector<Type> infer_types(NodeId node) const;
+  /// What the types of a function's results would be if its parameters had these. The types that
+  /// the graph holds are the same afterwards.
+  std::vector<Type> result_types(RegionId function, std::span<const Type> parameters) const;
 
   /// Keeps `bytes`, which must live as long as the graph, for `Datum::spelled`.
   SpellingId add_spelling(Symbol attribute, std::string_view bytes) const;

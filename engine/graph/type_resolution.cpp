@@ -5,6 +5,37 @@
 #include "engine/graph/graph_tables.h"
 
 namespace regraft {
+namespace {
+
+/// Lends values other types until the end of the scope.
+class Supposition {
+ public:
+  Supposition() = default;
+  Supposition(const Supposition&) = delete;
+  Supposition& operator=(const Supposition&) = delete;
+  ~Supposition() {
+    for (const Held& held : held_) {
+      held.value->type = held.type;
+      held.value->type_state = held.state;
+    }
+  }
+
+  void set(const detail::ValueRecord& value, Type type, detail::TypeState state) {
+    held_.push_back({&value, value.type, value.type_state});
+    value.type = type;
+    value.type_state = state;
+  }
+
+ private:
+  struct Held {
+    const detail::ValueRecord* value;
+    Type type;
+    detail::TypeState state;
+  };
+  std::vector<Held> held_;
+};
+
+}  // namespace
 
 std::vector<Type> GraphInternals::infer_types(NodeId node) const {
   static const Symbol kResult("result");
@@ -14,6 +45,33 @@ std::vector<Type> GraphInternals::infer_types(NodeId node) const {
   std::vector<Type> types;
   for (const Datum& type : stated.as_list()) types.push_back(type.as_type());
   return types;
+}
+
+std::vector<Type> GraphInternals::result_types(RegionId function,
+                                               std::span<const Type> parameters) const {
+  using detail::TypeState;
+  Supposition supposition;
+  for (std::size_t i = 0; i < parameters.size(); ++i) {
+    const ValueId parameter = graph_.output(graph_.parameters(function)[i]);
+    supposition.set(graph_.at(parameter), parameters[i], TypeState::Declared);
+  }
+  for (const NodeId node : graph_.nodes(function)) {
+    for (const ValueId value : graph_.outputs(node)) {
+      if (graph_.at(value).type_state == TypeState::Declared) continue;
+      supposition.set(graph_.at(value), Type(), TypeState::Pending);
+    }
+  }
+  std::vector<Type> results;
+  for (const UseId use : graph_.operands(graph_.result(function))) {
+    results.push_back(graph_.value(use) ? graph_.type(graph_.value(use)) : Type());
+  }
+  return results;
+}
+
+DType Graph::dtype(ValueId value) const {
+  const bool is_pending = at(value).type_state == detail::TypeState::Pending;
+  const DType own = is_pending ? tables_->dialect->own_dtype(*this, value) : DType::Unknown;
+  return own != DType::Unknown ? own : type(value).dtype();
 }
 
 Type Graph::resolve_type(ValueId value) const {
@@ -55,6 +113,7 @@ Type Graph::resolve_type(ValueId value) const {
         at(id).type_state = TypeState::Inferred;
       }
       tasks.push_back({task.value, true});
+      if (!tables_->dialect->needs_operand_types(*this, node)) continue;
       const auto require = [&](ValueId input) {
         if (input && at(input).type_state == TypeState::Pending &&
             !is_back_edge(producer(input), node)) {

@@ -27,7 +27,7 @@ void each(const Datum& datum, Evaluator& evaluator, const Span& span,
 ValueId replacement(const detail::Caller& caller, const Datum& datum, ValueId replaced) {
   if (datum.is_unknown()) throw Skip("the replacement is unknown");
   if (!datum.is_number() || !replaced) return detail::to_value(caller, datum);
-  return scalar_constant(*caller.rewriter, datum, caller.rewriter->graph().type(replaced).dtype());
+  return scalar_constant(*caller.rewriter, datum, caller.rewriter->graph().dtype(replaced));
 }
 
 void rewrite(const detail::Caller& caller, const Datum& result) {

@@ -83,8 +83,7 @@ void check_signatures(const Graph& graph, const Model& model, NodeId node) {
     const auto fits = [&](const std::vector<Port>& ports, const Datum& positions, auto value_at) {
       return std::ranges::any_of(ports, &Port::variadic) ||
              std::ranges::equal(ports, positions.as_list(), [&](const Port& port, const Datum& i) {
-               const DType dtype =
-                   i.is_none() ? DType::Unknown : graph.type(value_at(i.as_int())).dtype();
+               const DType dtype = i.is_none() ? DType::Unknown : graph.dtype(value_at(i.as_int()));
                return port.dtype == DType::Unknown || dtype == DType::Unknown ||
                       dtype == port.dtype;
              });
@@ -100,13 +99,6 @@ void check_signatures(const Graph& graph, const Model& model, NodeId node) {
 
 }  // namespace
 
-Type tensor_type(DType dtype, const Datum& shape) {
-  if (const PartialShape sizes = as_shape(shape)) {
-    return Type::tensor(dtype, std::vector<Dim>(sizes->begin(), sizes->end()));
-  }
-  return dtype == DType::Unknown ? Type() : Type::unranked(dtype);
-}
-
 Attributes TfDialect::decode_attributes(const Graph& graph, NodeId node) const {
   try {
     return tf::decode_attributes(graph, GraphInternals(graph).source(node), node_def::kAttr);
@@ -115,49 +107,24 @@ Attributes TfDialect::decode_attributes(const Graph& graph, NodeId node) const {
   }
 }
 
-List TfDialect::stated_shapes(const Graph& graph, NodeId node) const {
-  const std::string_view op = graph.op(node).str();
-  if (op.starts_with("Placeholder") || op == "VariableV2") {
-    // Before this version, a Placeholder's empty shape stood for an unknown one.
-    constexpr std::uint64_t kScalarPlaceholders = 22;
-    const Datum shape = graph.attribute(node, symbols().shape);
-    const PartialShape sizes = as_shape(shape);
-    const Body& body = model_.body(graph, graph.region(node));
-    if (sizes && (!sizes->empty() || body.producer >= kScalarPlaceholders)) return {shape};
-  }
-  const Datum hint = graph.attribute(node, symbols().output_shapes);
-  return hint.is(Datum::Kind::List) ? hint.as_list() : List();
-}
-
 std::optional<Type> TfDialect::declared_type(const Graph& graph, ValueId value) const {
-  // A stated shape goes before one that the op table would hand on from an operand.
-  const NodeId node = graph.producer(value);
-  // What is fed need not have the shape of what would have been computed.
-  if (!graph.operands(node).empty() && model_.fed.contains(node)) {
-    return infer_types(graph, node)[graph.position(value)];
-  }
-  if (graph.outputs(node).size() != 1 || GraphInternals(graph).is_edited(node) ||
-      graph.attribute(node, symbols().output_shapes).is_none()) {
-    return std::nullopt;
-  }
-  return infer_types(graph, node).front();
+  return inference_.declared_type(graph, value);
 }
 
 std::vector<Type> TfDialect::infer_types(const Graph& graph, NodeId node) const {
-  if (graph.op(node) == symbols().const_op) {
-    const Datum value = graph.attribute(node, symbols().value);
-    if (value.is(Datum::Kind::Tensor)) return {value.as_tensor().type()};
-  }
-  std::vector<DType> dtypes;
-  if (const OpInfo* const op = model_.signature(graph, graph.op(node))) {
-    dtypes = output_dtypes(*op, [&](Symbol name) { return graph.attribute(node, name); });
-  }
-  dtypes.resize(graph.outputs(node).size());
-  List shapes = stated_shapes(graph, node);
-  shapes.resize(dtypes.size());
-  std::vector<Type> types(dtypes.size());
-  std::ranges::transform(dtypes, shapes, types.begin(), tensor_type);
-  return types;
+  return inference_.types(graph, node);
+}
+
+bool TfDialect::needs_operand_types(const Graph& graph, NodeId node) const {
+  return reads_operand_types(graph, node);
+}
+
+DType TfDialect::own_dtype(const Graph& graph, ValueId value) const {
+  return inference_.dtype(graph, value);
+}
+
+Datum TfDialect::shape_value(const Graph& graph, ValueId value) const {
+  return inference_.elements(graph, value);
 }
 
 std::optional<Tensor> TfDialect::constant(const Graph& graph, ValueId value) const {

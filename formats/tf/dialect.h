@@ -2,6 +2,7 @@
 
 #include "engine/graph/dialect.h"
 #include "formats/tf/anchors.h"
+#include "formats/tf/inference/inference.h"
 #include "formats/tf/model.h"
 
 namespace regraft::tf {
@@ -16,7 +17,10 @@ class TfDialect final : public Dialect {
   Attributes decode_attributes(const Graph& graph, NodeId node) const override;
   std::optional<Type> declared_type(const Graph& graph, ValueId value) const override;
   std::vector<Type> infer_types(const Graph& graph, NodeId node) const override;
+  bool needs_operand_types(const Graph& graph, NodeId node) const override;
+  DType own_dtype(const Graph& graph, ValueId value) const override;
   std::optional<Tensor> constant(const Graph& graph, ValueId value) const override;
+  Datum shape_value(const Graph& graph, ValueId value) const override;
   std::optional<bool> has_side_effects(const Graph& graph, NodeId node) const override;
   bool is_back_edge(Symbol from_op, Symbol to_op) const override;
   Datum module_attribute(std::string_view key) const override;
@@ -48,14 +52,9 @@ class TfDialect final : public Dialect {
   std::vector<RegionId> exported_functions(const Graph& graph) const override;
 
  private:
-  /// The shapes that the node's attributes state, one per output as far as they go.
-  List stated_shapes(const Graph& graph, NodeId node) const;
-
   Model model_;
   mutable Anchors anchors_;
+  mutable Inference inference_{model_};
 };
-
-/// `shape` is an attribute's value. Anything that is no shape gives an unknown rank.
-Type tensor_type(DType dtype, const Datum& shape);
 
 }  // namespace regraft::tf

@@ -56,7 +56,7 @@ std::string argument_name(std::size_t index) { return fmt::format("arg{}", index
 
 OpInfo signature_of(const Graph& graph, RegionId function) {
   const auto port = [&](const std::string& name, ValueId value) {
-    const DType dtype = graph.type(value).dtype();
+    const DType dtype = graph.dtype(value);
     if (dtype == DType::Unknown) {
       throw Skip(fmt::format("the element type of {} of a new function is unknown", name));
     }

@@ -61,6 +61,13 @@ DType dtype_in(const Datum& value) {
   return value.is(Datum::Kind::DType) ? value.as_dtype() : DType::Unknown;
 }
 
+DType dtype_in_port(const OpInfo& op, const Port& port, std::size_t position,
+                    const AttributeLookup& lookup) {
+  if (port.type_variable.empty()) return port.dtype;
+  const Datum type = with_default(op, port.type_variable, lookup);
+  return dtype_in(is_type_list(port) ? type.as_list()[position] : type);
+}
+
 class Derivation {
  public:
   Derivation(const OpInfo& op, NodeSpec& spec) : op_(op), spec_(spec) {}
@@ -194,15 +201,19 @@ std::vector<DType> output_dtypes(const OpInfo& op, const AttributeLookup& lookup
   for (const Port& port : op.outputs) {
     const std::optional<std::size_t> length = port_length(op, port, lookup);
     if (!length) break;
-    const Datum type = port.type_variable.empty() ? Datum(port.dtype)
-                                                  : with_default(op, port.type_variable, lookup);
-    if (is_type_list(port)) {
-      std::ranges::transform(type.as_list(), std::back_inserter(dtypes), dtype_in);
-    } else {
-      dtypes.insert(dtypes.end(), *length, dtype_in(type));
-    }
+    for (std::size_t i = 0; i < *length; ++i) dtypes.push_back(dtype_in_port(op, port, i, lookup));
   }
   return dtypes;
+}
+
+DType output_dtype(const OpInfo& op, std::size_t position, const AttributeLookup& lookup) {
+  for (const Port& port : op.outputs) {
+    const std::optional<std::size_t> length = port_length(op, port, lookup);
+    if (!length) break;
+    if (position < *length) return dtype_in_port(op, port, position, lookup);
+    position -= *length;
+  }
+  return DType::Unknown;
 }
 
 void derive_attributes(const Graph& graph, const OpInfo& op, NodeSpec& spec) {
@@ -210,7 +221,7 @@ void derive_attributes(const Graph& graph, const OpInfo& op, NodeSpec& spec) {
   std::erase(spec.operands, ValueId());
   std::vector<DType> dtypes(spec.operands.size());
   std::ranges::transform(spec.operands, dtypes.begin(),
-                         [&](ValueId value) { return graph.type(value).dtype(); });
+                         [&](ValueId value) { return graph.dtype(value); });
   derivation.bind(op.operands, dtypes, "operands");
   if (spec.types.empty()) {
     spec.types.resize(output_dtypes(op, derivation.lookup()).size());

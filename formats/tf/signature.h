@@ -23,6 +23,9 @@ std::optional<std::size_t> port_length(const OpInfo& op, const Port& port,
 /// One per output, up to the first port whose length is not known.
 std::vector<DType> output_dtypes(const OpInfo& op, const AttributeLookup& lookup);
 
+/// One of `output_dtypes`, at a cost that does not grow with their number.
+DType output_dtype(const OpInfo& op, std::size_t position, const AttributeLookup& lookup);
+
 /// Fills in the attributes that follow from a new node's operands and stated types, such as `T`
 /// and `N`, and gives it its number of outputs.
 void derive_attributes(const Graph& graph, const OpInfo& op, NodeSpec& spec);

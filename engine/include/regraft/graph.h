@@ -186,6 +186,8 @@ class Graph {
     return at(value).type_state == detail::TypeState::Pending ? resolve_type(value)
                                                               : at(value).type;
   }
+  /// The same as `type(value).dtype()`, but it infers no shape if it can help it.
+  DType dtype(ValueId value) const;
   /// Whether the value's type was stated, by the file or with `@type`, and not inferred.
   bool has_declared_type(ValueId value) const;
   /// The elements of a short integer tensor that is computed from shapes: a list of ints, named

@@ -5,7 +5,7 @@
 #include <algorithm>
 
 #include "engine/support/source.h"
-#include "formats/tf/dialect.h"
+#include "formats/tf/inference/partial_types.h"
 #include "formats/tf/proto/attributes.h"
 #include "formats/tf/signature.h"
 #include "regraft/characters.h"

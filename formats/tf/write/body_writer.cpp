@@ -105,7 +105,7 @@ void BodyWriter::write_alias(const Alias& alias, Message& message) {
   List dtypes;
   for (const ValueId value : alias.values) {
     node_.add_string(node_def::kInput, spell(value));
-    if (dtypes.emplace_back(graph_.type(value).dtype()).is_unknown()) {
+    if (dtypes.emplace_back(graph_.dtype(value)).is_unknown()) {
       throw Error(fmt::format("cannot keep the name '{}': the element type of '{}' is unknown",
                               alias.name, spell(value)));
     }
