@@ -10,6 +10,8 @@
 #include <mutex>
 
 #include "builtin/builtins.h"
+#include "formats/hlo/structures.h"
+#include "formats/onnx/signatures.h"
 #include "regraft/plugin.h"
 #include "regraft/regraft.h"
 
@@ -62,6 +64,8 @@ class Editions {
   Editions() {
     auto shipped = std::make_unique<Registry>();
     builtin::register_all(*shipped);
+    hlo::register_structures(*shipped);
+    onnx::register_signatures(*shipped);
     publish(std::move(shipped));
   }
 

@@ -12,6 +12,7 @@ regraft_component(
     hlo/other_forms.cpp
     hlo/printer.cpp
     hlo/reader.cpp
+    hlo/structures.cpp
     hlo/tidy.cpp
     hlo/writer.cpp
     hlo/inference/arrays.cpp
@@ -35,6 +36,7 @@ regraft_component(
     hlo/syntax/replica_groups.cpp
     hlo/syntax/scanner.cpp
     hlo/syntax/shapes.cpp
+    hlo/syntax/sharding.cpp
     hlo/verifier/annotations.cpp
     hlo/verifier/attribute_check.cpp
     hlo/verifier/verifier.cpp
@@ -48,6 +50,7 @@ regraft_component(
     onnx/model.cpp
     onnx/onnx.cpp
     onnx/opsets.cpp
+    onnx/signatures.cpp
     onnx/stated_types.cpp
     onnx/interface/cutting.cpp
     onnx/interface/dim_formula.cpp

@@ -11,6 +11,7 @@
 #include "formats/hlo/channels.h"
 #include "formats/hlo/inference/inference.h"
 #include "formats/hlo/inheritance.h"
+#include "formats/hlo/structures.h"
 #include "formats/hlo/syntax/attributes.h"
 #include "formats/hlo/syntax/literals.h"
 #include "formats/hlo/tidy.h"
@@ -194,6 +195,7 @@ Datum HloDialect::convert_attribute(const Graph& graph, Symbol /*op*/, Symbol na
         name.str() == kControlPredecessors) {
       throw Error("a rule cannot give an instruction an attribute of this name");
     }
+    value = structure_as_text(name.str(), std::move(value));
     const Syntax syntax = syntax_of(name.str());
     if (syntax == Syntax::Computation) return to_computation(graph, value);
     if (syntax == Syntax::Computations) return to_computations(graph, value);

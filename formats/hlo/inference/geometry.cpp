@@ -48,7 +48,10 @@ bool set_field(WindowDimension& dimension, std::string_view field, const Ints& v
     dimension.padding.high = value[1];
     return true;
   }
-  if (field == "rhs_reversal") return true;
+  if (field == "rhs_reversal") {
+    dimension.is_reversed = value[0] == 1;
+    return true;
+  }
   if (value[0] < 1) return false;
   if (field == "size") {
     dimension.size = value[0];

@@ -30,6 +30,7 @@ struct WindowDimension {
   std::int64_t dilation = 1;
   /// Of the base, whose dilation is interior padding.
   Padding padding;
+  bool is_reversed = false;
 };
 
 /// Reads `{size=3x3 stride=2x1 pad=1_1x0_0}`.

@@ -187,4 +187,11 @@ Datum expand_replica_groups(std::string_view text) {
   }
 }
 
+Datum expand_iota(std::string_view text) try {
+  Scanner scanner(text);
+  return Datum::list_of(read_iota(scanner));
+} catch (const Error&) {
+  return Datum::unknown();
+}
+
 }  // namespace regraft::hlo

@@ -10,4 +10,7 @@ namespace regraft::hlo {
 /// spelling that we cannot read, or that names more devices than a list can hold.
 Datum expand_replica_groups(std::string_view text);
 
+/// The devices that `[2,4]T(1,0)` stands for. Unknown likewise.
+Datum expand_iota(std::string_view text);
+
 }  // namespace regraft::hlo

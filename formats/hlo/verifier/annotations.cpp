@@ -4,12 +4,11 @@
 
 #include <algorithm>
 #include <array>
-#include <numeric>
-#include <optional>
 #include <vector>
 
 #include "engine/graph/dialect.h"
 #include "formats/hlo/syntax/scanner.h"
+#include "formats/hlo/syntax/sharding.h"
 #include "regraft/error.h"
 #include "regraft/graph.h"
 
@@ -64,106 +63,6 @@ void read_accuracy(Scanner& scanner) {
   });
 }
 
-/// Reads numbers with commas between them.
-Ints read_counts(Scanner& scanner) {
-  Ints counts;
-  do {
-    counts.push_back(scanner.count("a number"));
-  } while (scanner.accept(','));
-  return counts;
-}
-
-/// An array's sharding among several devices.
-struct Tiles {
-  std::size_t rank = 0;
-  std::int64_t count = 1;
-  std::int64_t highest_device = 0;
-};
-
-/// Reads `[2,2]`.
-Tiles read_grid(Scanner& scanner) {
-  scanner.expect('[');
-  const Ints sizes = read_counts(scanner);
-  scanner.expect(']');
-  return {sizes.size(), std::accumulate(sizes.begin(), sizes.end(), std::int64_t{1}, times)};
-}
-
-/// Reads `[2,2]<=[4]` or `[2,2]0,1,2,3`.
-Tiles read_tiles(Scanner& scanner) {
-  const char* const start = scanner.next();
-  Tiles tiles = read_grid(scanner);
-  std::int64_t devices = 0;
-  if (scanner.accept("<=")) {
-    devices = read_grid(scanner).count;
-    if (scanner.accept('T')) scanner.bracketed();
-  } else {
-    Ints ids = read_counts(scanner);
-    std::ranges::sort(ids);
-    tiles.highest_device = ids.back();
-    if (std::ranges::adjacent_find(ids) == ids.end()) devices = std::ssize(ids);
-  }
-  if (tiles.count != devices) {
-    scanner.fail(scanner.since(start), "each tile needs a device of its own");
-  }
-  return tiles;
-}
-
-/// Absent for a sharding that suits any array.
-using Tiling = std::optional<Tiles>;
-
-/// Reads on from a sharding's opening brace.
-Tiling read_array_sharding(Scanner& scanner) {
-  Tiling tiles;
-  std::size_t subgroups = 0;
-  int unplaced = 0;
-  if (scanner.peek() == '}') scanner.fail_expected("a sharding");
-  while (!scanner.accept('}')) {
-    if (scanner.accept("devices=")) {
-      tiles = read_tiles(scanner);
-    } else if (scanner.accept("last_tile_dims=")) {
-      subgroups += 1 + std::ranges::count(scanner.bracketed(), ',');
-    } else if (scanner.accept_word("last_tile_dim_replicate")) {
-      ++subgroups;
-    } else if (scanner.accept("metadata=")) {
-      scanner.bracketed();
-    } else if (scanner.accept_word("maximal")) {
-      ++unplaced;
-    } else if (scanner.accept("device=")) {
-      scanner.count("a device's number");
-      --unplaced;
-    } else if (scanner.accept_word("shard_as") || scanner.accept_word("shard_like")) {
-      scanner.count("a number");
-    } else if (scanner.accept_word("mesh") || scanner.accept_word("maximal_mesh")) {
-      // A sharding by the axes of a mesh is taken as it is.
-      while (!scanner.chunk().empty() || scanner.accept(',')) tiles.reset();
-    } else if (!scanner.accept_word("replicated") && !scanner.accept_word("manual") &&
-               !scanner.accept_word("unknown") && !scanner.accept_word("unreduced")) {
-      scanner.fail_expected("a sharding, such as {replicated} or {devices=[2,1]<=[2]}");
-    }
-  }
-  if (unplaced != 0) throw Error("'maximal' goes with one device, as in {maximal device=0}");
-  if (tiles) tiles->rank -= std::min(tiles->rank, subgroups);
-  return tiles;
-}
-
-struct Sharding {
-  bool is_tuple = false;
-  std::vector<Tiling> leaves;
-};
-
-Sharding read_sharding(Scanner& scanner) {
-  scanner.expect('{');
-  if (scanner.peek() != '{' && scanner.peek() != '}')
-    return {false, {read_array_sharding(scanner)}};
-  Sharding sharding{true};
-  while (!scanner.accept('}')) {
-    if (!sharding.leaves.empty()) scanner.expect(',');
-    scanner.expect('{');
-    sharding.leaves.push_back(read_array_sharding(scanner));
-  }
-  return sharding;
-}
-
 /// An empty tuple counts as a leaf.
 void append_leaves(Type type, std::vector<Type>& leaves) {
   if (!type.is_tuple() || type.elements().empty()) return leaves.push_back(type);
@@ -171,8 +70,9 @@ void append_leaves(Type type, std::vector<Type>& leaves) {
 }
 
 bool fits(const Sharding& sharding, Type type) {
-  const auto suits = [](const Tiling& tiles, Type leaf) {
-    return !tiles || !is_array(leaf) || tiles->rank == leaf.dims().size();
+  const auto suits = [](const ArraySharding& array, Type leaf) {
+    return !array.is_tiled() || !is_array(leaf) ||
+           array.tiles.size() == leaf.dims().size() + array.last_tile_dims.size();
   };
   std::vector<Type> leaves;
   append_leaves(type, leaves);
@@ -249,10 +149,12 @@ void check_annotations(const Site& site) {
   const Datum partitions = site.graph().module_attribute("num_partitions");
   if (!partitions.is(Datum::Kind::Int) || partitions.as_int() == 1) return;
   Scanner scanner(sharding->as_string());
-  for (const Tiling& tiles : read_sharding(scanner).leaves) {
-    site.require(
-        !tiles || (tiles->count == partitions.as_int() && tiles->highest_device < tiles->count),
-        "needs a tile for each of the {} partitions", partitions.as_int());
+  const std::int64_t count = partitions.as_int();
+  const auto exists = [&](std::int64_t device) { return device < count; };
+  for (const ArraySharding& array : read_sharding(scanner).leaves) {
+    site.require(!array.is_tiled() ||
+                     (array.tile_count == count && std::ranges::all_of(array.devices, exists)),
+                 "needs a tile for each of the {} partitions", count);
   }
 }
 
