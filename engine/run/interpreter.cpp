@@ -10,6 +10,14 @@
 #include "engine/match/mismatch.h"
 
 namespace regraft {
+namespace {
+
+bool names_its_root(const Pattern& pattern, const Bindings& bindings) {
+  return pattern.kind == Pattern::Kind::As &&
+         (bindings.is_bound(pattern.slot) || names_its_root(pattern.parts[0], bindings));
+}
+
+}  // namespace
 
 Interpreter::Interpreter(Application& application)
     : application_(application),
@@ -92,13 +100,16 @@ bool Interpreter::continue_from(std::size_t index) {
 bool Interpreter::match_further(std::size_t index) {
   const Clause& clause = rule_->clauses[index];
   std::vector<NodeId>& roots = application_.roots();
+  // A search is for another node, but a name that is bound may stand for a root.
+  const bool is_named = names_its_root(clause.pattern, bindings_);
   const auto try_at = [&](NodeId node) {
-    if (std::ranges::count(roots, node) > 0 || application_.is_draft(node)) return false;
-    roots.push_back(node);
+    const bool is_new = std::ranges::count(roots, node) == 0;
+    if (!(is_new || is_named) || application_.is_draft(node)) return false;
+    if (is_new) roots.push_back(node);
     if (matcher_.match_root(clause.pattern, node, [&] { return continue_from(index + 1); })) {
       return true;
     }
-    roots.pop_back();
+    if (is_new) roots.pop_back();
     return false;
   };
   if (visit_join_candidates(application_, bindings_, clause.pattern, index_, try_at)) return true;
