@@ -25,6 +25,7 @@ regraft_component(
     onnx/fold_constants.cpp
     onnx/growth.cpp
     onnx/halve_precision.cpp
+    onnx/input_dims.cpp
     onnx/lift_constants.cpp
     onnx/onnx.cpp
     onnx/precision_plan.cpp

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <unordered_map>
 
+#include "builtin/onnx/input_dims.h"
 #include "builtin/onnx/passes.h"
 #include "ops/onnx/kernels/operation.h"
 #include "regraft/hash.h"
@@ -31,7 +32,7 @@ Type vector_type(DType dtype, std::int64_t length) { return Type::tensor(dtype, 
 
 class Sharer {
  public:
-  explicit Sharer(Pass& pass) : pass_(pass), graph_(pass.graph()) {}
+  explicit Sharer(Pass& pass) : pass_(pass), graph_(pass.graph()), input_dims_(graph_) {}
 
   void visit(NodeId node) {
     static const Symbol shape_op("Shape");
@@ -49,7 +50,9 @@ class Sharer {
       rewrite(node, [&](Rewriter& /*rewriter*/) { return earlier; });
       return;
     }
-    if (graph_.op(node) == shape_op) {
+    if (const ValueId read = read_from_inputs(node, content)) {
+      value = read;
+    } else if (graph_.op(node) == shape_op) {
       note_source(node, elements.as_list());
     } else if (const ValueId gathered = gather_from_source(node, content)) {
       value = gathered;
@@ -84,8 +87,25 @@ class Sharer {
   void note_source(NodeId shape, const List& dims) {
     for (const Datum& dim : dims) {
       if (dim.is_number() || find_before(shape, sources_, {}, dim)) continue;
+      if (input_dims_.are_better_than(shape, dim)) continue;
       sources_.insert_or_assign({graph_.region(shape), {}, dim}, graph_.output(shape));
     }
+  }
+
+  /// Computes a single dim from the model's inputs, if the node reads it from a poor source.
+  ValueId read_from_inputs(NodeId node, const Content& content) {
+    static const Symbol shape_op("Shape");
+    const List& wanted = content.elements.as_list();
+    if (wanted.size() != 1 || content.type.dtype() != DType::I64) return {};
+    const NodeId shape =
+        graph_.op(node) == shape_op ? node : graph_.producer(graph_.operand(node, 0));
+    if (graph_.op(shape) != shape_op || !input_dims_.are_better_than(shape, wanted[0]) ||
+        find_before(node, sources_, {}, wanted[0])) {
+      return {};
+    }
+    return rewrite(node, [&](Rewriter& rewriter) {
+      return input_dims_.read(rewriter, wanted[0], content.type.dims().size());
+    });
   }
 
   /// Reads the elements straight from the first Shape that has them all.
@@ -144,6 +164,7 @@ class Sharer {
 
   Pass& pass_;
   const Graph& graph_;
+  InputDims input_dims_;
   /// The first value with each content.
   ValueTable values_;
   /// The first Shape that gives each dynamic dim.

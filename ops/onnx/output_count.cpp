@@ -2,6 +2,9 @@
 
 #include <fmt/core.h>
 
+#include <algorithm>
+#include <string_view>
+
 #include "ops/onnx/opsets.h"
 #include "regraft/error.h"
 #include "regraft/limits.h"
@@ -32,6 +35,26 @@ std::optional<std::size_t> part_count(const Graph& graph, const NodeSpec& spec) 
   return count > 0 ? std::optional<std::size_t>(count) : std::nullopt;
 }
 
+/// An attention that is given a cache gives the longer one too.
+std::optional<std::size_t> count_with_cache(const NodeSpec& spec) {
+  struct Cached {
+    std::string_view op;
+    std::size_t operand;
+    std::size_t outputs;
+  };
+  static constexpr Cached kOps[] = {{"Attention", 4, 3},
+                                    {"com.microsoft::Attention", 4, 2},
+                                    {"com.microsoft::GroupQueryAttention", 3, 3},
+                                    {"com.microsoft::MultiHeadAttention", 6, 3},
+                                    {"com.microsoft::QAttention", 8, 2}};
+  for (const auto& [op, operand, outputs] : kOps) {
+    if (operand < spec.operands.size() && spec.operands[operand] && spec.op.str() == op) {
+      return outputs;
+    }
+  }
+  return std::nullopt;
+}
+
 }  // namespace
 
 std::optional<std::size_t> output_count(const Graph& graph, const NodeSpec& spec,
@@ -44,6 +67,7 @@ std::optional<std::size_t> output_count(const Graph& graph, const NodeSpec& spec
   if (const RegionId function = is_tabled ? RegionId() : graph.find_function(spec.op.str())) {
     return result_count(graph, function);
   }
+  if (const auto count = count_with_cache(spec)) return std::max(*count, of_like.value_or(0));
   if (of_like) return of_like;
   for (const Attribute& attribute : spec.attributes) {
     if (!is_tabled || !attribute.value.is(Kind::Region)) continue;

@@ -267,6 +267,15 @@ Extent product(const Extents& factors) {
   return result;
 }
 
+std::vector<Symbol> vanishing_dims(Extent size) {
+  if (!is_plainly_non_negative(size)) return {};
+  std::vector<Symbol> dims;
+  for (const Term& term : expand(size)) {
+    if (term.factors.size() == 1) dims.push_back(term.factors.front());
+  }
+  return dims;
+}
+
 Extent broadcast(Extent a, Extent b) {
   if (a.is_number() && b.is_number() && !a.is(b) && !a.is(1) && !b.is(1)) return {};
   if ((a.is_number() && !a.is(1)) || absorbs(a, b)) return a;

@@ -10,6 +10,7 @@
 
 #include <cstdint>
 #include <string_view>
+#include <vector>
 
 #include "regraft/ids.h"
 #include "regraft/type.h"
@@ -73,6 +74,8 @@ Extent ceil_divide(Extent a, Extent b);
 Extent minimum(Extent a, Extent b);
 Extent maximum(Extent a, Extent b);
 Extent product(const Extents& factors);
+/// Dims that must each be 0 for `size` to be 0: itself, or those that it adds up.
+std::vector<Symbol> vanishing_dims(Extent size);
 
 /// The size of two dims broadcast together, given that they can be.
 Extent broadcast(Extent a, Extent b);

@@ -329,6 +329,8 @@ Extent clamp_index(Extent index, Extent size, Extent low, Extent high) {
     if (index.number() <= -kDimLimit) return minimum(low, high);
   }
   if (index.is_non_negative()) return minimum(index, high);
+  // `x[-n:]` of `n` elements starts at the front, also if `n` is 0.
+  if (low.is(0) && high.is(size) && (index + size).is(0)) return 0;
   return index.is_below(0) ? minimum(maximum(index + size, low), high) : Extent();
 }
 

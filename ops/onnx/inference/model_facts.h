@@ -24,8 +24,10 @@ class ModelFacts {
   /// What inference keeps between calls.
   struct Memory {
     RecentResults results;
-    /// By the name of an input's dim.
+    /// By the name of an input's dim, or of a sum of them.
     std::unordered_map<Symbol, bool> can_be_empty;
+    /// How many nodes the graph had when the first of those dims was probed.
+    std::size_t probed_nodes = 0;
   };
   Memory& memory() const { return memory_; }
 

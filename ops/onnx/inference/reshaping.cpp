@@ -20,7 +20,7 @@ Extent with_zero_copied(const Site& site, const Extents& input, std::size_t plac
   }
   const Extent copied = site.has_rank(0) ? input[place] : Extent();
   const Extent result = nonzero_or(size, copied);
-  return result.is(size) || can_be_empty(site.typing(), size.name()) ? result : size;
+  return result.is(size) || can_be_empty(site.typing(), size) ? result : size;
 }
 
 void reshape(Site& site) {
