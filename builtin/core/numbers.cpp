@@ -4,6 +4,7 @@
 #include <cmath>
 
 #include "builtin/core/arguments.h"
+#include "builtin/core/assumption_log.h"
 #include "builtin/core/core.h"
 #include "regraft/characters.h"
 #include "regraft/operators.h"
@@ -93,17 +94,26 @@ auto rounding(RealFunction function) {
   };
 }
 
-Datum is_finite(const Operand& operand) {
-  const Datum data = operand.data();
-  if (is_indefinite(data)) return Datum::unknown();
-  if (!data.is(Kind::Tensor)) return std::isfinite(data.as_float());
-  const Tensor tensor = data.as_tensor();
+bool has_finite_elements(const Tensor& tensor) {
   const DType dtype = tensor.dtype();
   element::require_numeric(dtype);
   const char* const bytes = tensor.bytes().data();
   for (std::size_t i = 0, count = tensor.size(); i < count; ++i) {
     if (!std::isfinite(element::load_double(dtype, bytes, i))) return false;
   }
+  return true;
+}
+
+Datum is_finite(const Operand& operand) {
+  const Datum data = operand.data();
+  if (is_indefinite(data)) return Datum::unknown();
+  return data.is(Kind::Tensor) ? has_finite_elements(data.as_tensor())
+                               : std::isfinite(data.as_float());
+}
+
+Datum assume_finite(const Graph& graph, ValueId value) {
+  if (const auto tensor = graph.constant(value)) return has_finite_elements(*tensor);
+  AssumptionLog::note_finite(graph.label(value));
   return true;
 }
 
@@ -116,6 +126,10 @@ void register_numbers(Registry& registry) {
   registry.function("abs(x)", "The absolute value.", absolute);
   registry.function("is_finite(x)", "Whether a number, or a whole tensor, has no NaN or infinity.",
                     is_finite);
+  registry.function("assume_finite(v)",
+                    "True, unless the value is a constant with a NaN or an infinity. It states "
+                    "that the rule is right only where the value has neither.",
+                    assume_finite);
   registry.function("sqrt(x)", "The square root.", real(std::sqrt));
   registry.function("exp(x)", "The exponential.", real(std::exp));
   registry.function("log(x)", "The natural logarithm.", real(std::log));
