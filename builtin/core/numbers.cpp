@@ -4,9 +4,9 @@
 #include <cmath>
 
 #include "builtin/core/arguments.h"
-#include "builtin/core/assumption_log.h"
 #include "builtin/core/core.h"
 #include "regraft/characters.h"
+#include "regraft/detail/assumption_log.h"
 #include "regraft/operators.h"
 #include "regraft/tensor_elements.h"
 #include "regraft/tensor_math.h"
@@ -113,7 +113,7 @@ Datum is_finite(const Operand& operand) {
 
 Datum assume_finite(const Graph& graph, ValueId value) {
   if (const auto tensor = graph.constant(value)) return has_finite_elements(*tensor);
-  AssumptionLog::note_finite(graph.label(value));
+  detail::AssumptionLog::note_finite(graph.label(value));
   return true;
 }
 

@@ -9,6 +9,7 @@
 
 #include "api/known_formats.h"
 #include "engine/run/runner.h"
+#include "regraft/detail/assumption_log.h"
 #include "tools/show/listing.h"
 #include "tools/text.h"
 
@@ -280,6 +281,7 @@ void Search::apply(Trial trial, Attempt& outcome) try {
   if (!outcome.fires || !seen_.insert(fingerprint(trial)).second) return;
 
   const std::uint64_t revision = graph->revision();
+  const detail::AssumptionLog assumptions;
   const Strategy alone{.kind = Strategy::Kind::Rule, .rule = &rule_, .span = rule_.span};
   run(materials_.program, {.kind = Strategy::Kind::Once, .steps = {alone}, .span = rule_.span},
       *graph);
@@ -287,6 +289,7 @@ void Search::apply(Trial trial, Attempt& outcome) try {
     return note_miss(2 * kBuilt, [] { return "it matches, but changes nothing\n"; });
   }
   trial.after = written(*graph);
+  trial.assumed_finite = assumptions.finite();
   outcome.trial = trials_.size();
   trials_.push_back(std::move(trial));
 } catch (const std::runtime_error& error) {

@@ -6,6 +6,7 @@
 #include <functional>
 #include <memory>
 #include <optional>
+#include <set>
 #include <string>
 #include <unordered_map>
 #include <unordered_set>
@@ -29,6 +30,8 @@ struct Trial {
   std::string before;
   std::string after;
   std::vector<Feed> feeds;
+  /// The values of the first graph that the rule takes to be finite, by name.
+  std::set<std::string> assumed_finite;
   /// It has an op whose result for a NaN is each runtime's own affair.
   bool orders_values = false;
 

@@ -171,6 +171,7 @@ class Server {
                      {"before", hexadecimal(trial.before)},
                      {"after", hexadecimal(trial.after)},
                      {"orders_values", trial.orders_values},
+                     {"assumed_finite", trial.assumed_finite},
                      {"feeds", feeds}});
     }
     return {{"trials", all}};

@@ -114,6 +114,9 @@ def _confirm(
     before, after = (_inner_values(runtime, graph, feeds) for graph in (trial.before, trial.after))
     if trial.orders_values and count_nans([*feeds.values(), *before.values()]):
         return None
+    named = feeds | before
+    if not all(np.isfinite(named[name]).all() for name in trial.assumed_finite if name in named):
+        return None
     evidence = Evidence(feeds, before, after, runs)
     return next((d for d in differences(old, new) if evidence.is_beyond_rounding(d)), None)
 

@@ -39,6 +39,8 @@ class Trial:
     feeds: tuple[Feed, ...]
     orders_values: bool = False
     """The first graph has an op whose result for a NaN is each runtime's own affair."""
+    assumed_finite: tuple[str, ...] = ()
+    """The values of the first graph that the rule takes to be finite."""
 
 
 @dataclass(frozen=True)
@@ -107,6 +109,7 @@ class Generator:
                 bytes.fromhex(one["after"]),
                 tuple(map(_feed, one["feeds"])),
                 one["orders_values"],
+                tuple(one["assumed_finite"]),
             )
             for one in self.ask(verb, **arguments)["trials"]
         ]

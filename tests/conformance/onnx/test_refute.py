@@ -113,3 +113,15 @@ def test_the_function_gives_one_outcome_for_one_seed(monkeypatch):
 def test_bad_arguments(arguments, message, tmp_path):
     rules = saved(tmp_path, ROOT_OF_SQUARE)
     assert message in regraft("refute", rules, *arguments, status=2, env=WITH_PACKAGE).stderr
+
+
+@pytest.mark.parametrize(("assumed", "outcome"), [("x", "survived"), ("y", "refuted")])
+def test_only_the_value_that_is_assumed_finite_is(assumed, outcome, tmp_path):
+    rule = f"""dialect onnx
+    rule cancel {{
+      match   Add(y, Sub(x, x))
+      where   type(x) == type(y) and dtype(x) == f32 and assume_finite({assumed})
+      rewrite y
+    }}"""
+    report = refute(saved(tmp_path, rule), "--trials", 40, status=int(outcome == "refuted"))
+    assert report["cancel"]["outcome"] == outcome

@@ -45,7 +45,8 @@ def test_exported_model(path, tmp_path):
 def test_every_shipped_rule_takes_part(tmp_path):
     model, report = tmp_path / "model.onnxtxt", tmp_path / "report.json"
     model.write_text("g (float[2] x) => (float[2] y) { y = Relu(x) }")
-    regraft("apply", "-r", "onnx/simplify", model, "-o", tmp_path / "out.onnx", "--report", report)
+    # It includes onnx/simplify.
+    regraft("apply", "-r", "onnx/accelerate", model, "-o", tmp_path / "out.onnx", "--report", report)
     named = set(json.loads(report.read_text())["rules"])
     folder = ROOT / "rules" / "onnx"
     for family in folder.glob("*.graft"):

@@ -4,7 +4,7 @@
 #include <string>
 #include <utility>
 
-namespace regraft::builtin {
+namespace regraft::detail {
 
 /// While it lives, gathers what this thread's rules assume, so that `refute` can keep to that.
 class AssumptionLog {
@@ -31,4 +31,4 @@ class AssumptionLog {
   std::set<std::string> finite_;
 };
 
-}  // namespace regraft::builtin
+}  // namespace regraft::detail
