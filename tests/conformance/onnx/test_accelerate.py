@@ -37,9 +37,8 @@ def folder(tmp_path_factory):
         onnx.save(corpus.load(name), source)
         regraft("apply", "-r", "onnx/accelerate", source, "-o", folder / f"{name}.fast.onnx")
         if name in UPGRADED:
-            newer = folder / "newer.onnx"
-            onnx.save(onnx.version_converter.convert_version(onnx.load(source), 23), newer)
-            regraft("apply", "-r", "onnx/accelerate", newer, "-o", folder / f"{name}.fast23.onnx")
+            rules = ["-r", "onnx/upgrade", "--set", "opset=23", "-r", "onnx/accelerate"]
+            regraft("apply", *rules, source, "-o", folder / f"{name}.fast23.onnx")
     return folder
 
 

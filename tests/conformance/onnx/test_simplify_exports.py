@@ -45,8 +45,8 @@ def test_exported_model(path, tmp_path):
 def test_every_shipped_rule_takes_part(tmp_path):
     model, report = tmp_path / "model.onnxtxt", tmp_path / "report.json"
     model.write_text("g (float[2] x) => (float[2] y) { y = Relu(x) }")
-    # It includes onnx/simplify.
-    regraft("apply", "-r", "onnx/accelerate", model, "-o", tmp_path / "out.onnx", "--report", report)
+    sets = ["-r", "onnx/upgrade", "--set", "opset=25", "-r", "onnx/accelerate", "-r", "onnx/fp16"]
+    regraft("apply", *sets, model, "-o", tmp_path / "out.onnx", "--report", report)
     named = set(json.loads(report.read_text())["rules"])
     folder = ROOT / "rules" / "onnx"
     for family in folder.glob("*.graft"):
