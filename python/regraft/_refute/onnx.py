@@ -4,8 +4,8 @@ import os
 import resource
 import signal
 import warnings
-from collections.abc import Sequence
-from contextlib import suppress
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager, suppress
 from multiprocessing.connection import Pipe
 from typing import Any
 
@@ -30,11 +30,15 @@ _MISEVALUATED = {
 }
 # A trial runs in well under a millisecond.
 _CPU_SECONDS_TO_HANG = 0.2
+# The evaluator loops over the elements of some ops, such as Resize, and can take minutes.
+_CPU_SECONDS_TO_EVALUATE = 0.5
 _HANGS = "the runtime does not return"
 
 
 def start() -> None:
-    """Importing this module is all that it takes."""
+    """The evaluator loads its ops on first use, which must not count against its limit."""
+    text = '<ir_version: 8, opset_import: ["": 17]> g (float x) => (float y) { y = Neg(x) }'
+    _evaluate(onnx.parser.parse_model(text).SerializeToString(), {"x": np.zeros((), np.float32)})
 
 
 class _Guarded(Program):
@@ -92,6 +96,7 @@ def _divides_integers(model: Any) -> bool:
 
 class Runtime(runtime.Runtime):
     suffix = ".onnx"
+    _slow_trial: Trial | None = None
 
     def load(self, graph: bytes) -> Any:
         return _Guarded(graph)
@@ -113,7 +118,14 @@ class Runtime(runtime.Runtime):
             onnx.shape_inference.infer_shapes(model, check_type=True, strict_mode=True)
         except onnx.shape_inference.InferenceError:
             return True  # It should not have run the first graph.
-        first, second = _evaluate(trial.before, feeds), _evaluate(trial.after, feeds)
+        if trial is self._slow_trial:
+            return True
+        try:
+            with _cpu_limit(_CPU_SECONDS_TO_EVALUATE):
+                first, second = _evaluate(trial.before, feeds), _evaluate(trial.after, feeds)
+        except _TooSlow:
+            self._slow_trial = trial
+            return True  # A smaller trial will show the same fault.
         if isinstance(new, Refusal):
             if first is None or second is None or new.at_loading:
                 return False
@@ -122,6 +134,23 @@ class Runtime(runtime.Runtime):
             return is_empty and first_difference(first, second) is None
         # The runtime's word stands for a graph that the evaluator lacks an op of.
         return first_difference(first or old, second or new) is None
+
+
+class _TooSlow(BaseException):
+    """Not an `Exception`, which the evaluator would catch."""
+
+
+@contextmanager
+def _cpu_limit(seconds: float) -> Iterator[None]:
+    def interrupt(*_: object) -> None:
+        raise _TooSlow
+
+    signal.signal(signal.SIGPROF, interrupt)
+    signal.setitimer(signal.ITIMER_PROF, seconds)
+    try:
+        yield
+    finally:
+        signal.setitimer(signal.ITIMER_PROF, 0)
 
 
 def _evaluate(graph: bytes, feeds: Values) -> Values | None:

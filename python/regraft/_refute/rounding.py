@@ -1,6 +1,7 @@
 """Telling a wrong result from one that is only rounded differently."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 from itertools import product
 
@@ -95,9 +96,7 @@ class Evidence:
             *product(ours, _floats([*self.feeds.values(), *self.after.values()])),
             *product(_floats([*self.feeds.values(), *self.before.values()]), theirs),
         ]
-        for a, b in pairs:
-            if (a.dtype, a.shape) != (b.dtype, b.shape):
-                continue
+        for a, b in _comparable(pairs):
             gaps = distance(wide(a), wide(b))
             sizes = np.nan_to_num(np.abs(wide(a)), posinf=0) if scale is None else scale
             if not (gaps <= ROUNDINGS * epsilon(a.dtype) * sizes).all():
@@ -143,6 +142,14 @@ def _floats(values: Iterable[object]) -> list[Array]:
 
 def _magnitudes(arrays: Iterable[Array]) -> Array:
     return np.concatenate([np.empty(0), *(np.abs(wide(one)) for one in arrays)])
+
+
+def _comparable(pairs: Iterable[tuple[Array, Array]]) -> Iterator[Sequence[Array]]:
+    """Those of one type in which one broadcasts to the other, at that shape."""
+    for a, b in pairs:
+        with suppress(ValueError):
+            if a.dtype == b.dtype and np.broadcast_shapes(a.shape, b.shape) in (a.shape, b.shape):
+                yield np.broadcast_arrays(a, b)
 
 
 def _alike(olds: Sequence[Array], news: Sequence[Array]) -> list[tuple[Array, Array]]:
