@@ -23,6 +23,8 @@ _SECOND_SECONDS = 20.0
 _SLOWDOWN = 50
 _NUDGES = 4
 _MOST_REPEATS = 16
+# An output that is random may seldom show it, as that of a dropout with a low ratio does.
+_REPEATS_TO_BE_FIXED, _ELEMENTS_TO_BE_FIXED = 256, 4096
 
 
 @dataclass(frozen=True)
@@ -67,6 +69,8 @@ def judge(before: Source, after: Source, options: Options) -> list[Difference]:
                 return [
                     _differs(name, f"the second graph does not load: {new}") for name in outputs
                 ]
+            if old.signature.orderings != theirs.orderings:
+                trials.spare_nans()
             comparison = _Comparison(old, new, feeds, trials, options)
             found = comparison.complete()
             for echo, name in echoes.items():
@@ -95,7 +99,7 @@ class _Comparison:
         self._found = {name: Difference(name, 0.0, True) for name in first}
         # Where bold inputs make an output vanish, its rounding errors keep their usual size.
         self._scales = {name: typical_magnitude(value) for name, value in first.items()}
-        self._random: set[str] = set()
+        self._random: dict[str, Run] = {}
         self._gave_nans: set[str] = set()
         self._gave_numbers: set[str] = set()
 
@@ -117,7 +121,22 @@ class _Comparison:
                 self._record(one, run)
             if not any(one.ok for one in self._found.values()):
                 break
+        for name, run in self._random.items():
+            if self._found[name].ok and self._is_fixed(name, run):
+                self._found[name] = _differs(name, "it is random in the first graph only")
         return self._found
+
+    def _is_fixed(self, name: str, run: Run) -> bool:
+        """Whether the second graph always gives one result where the first does not."""
+        seconds = self._options.timeout or _FIRST_SECONDS
+        with suppress(Failed):
+            first = self._new.run(run.inputs, [name], seconds)[name]
+            repeats = 2 + _ELEMENTS_TO_BE_FIXED // max(count_elements(first), 1)
+            return all(
+                compare(name, first, self._new.run(run.inputs, [name], seconds)[name], 0).ok
+                for _ in range(min(repeats, _REPEATS_TO_BE_FIXED))
+            )
+        return False
 
     def only_nans(self) -> list[str]:
         return sorted(self._gave_nans - self._gave_numbers)
@@ -183,7 +202,7 @@ class _Comparison:
                     break
                 for name, value in again(run.inputs).items():
                     if not compare(name, run.results[name], value, self._options.tolerance).ok:
-                        self._random.add(name)
+                        self._random.setdefault(name, run)
                 differences = revised()
         neighbours = []
         for pair, sign in ((pair, sign) for pair in range(_NUDGES) for sign in (1, -1)):

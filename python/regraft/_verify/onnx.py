@@ -14,6 +14,10 @@ from regraft._verify.program import Input, Signature, Unreadable, Values
 
 _FATAL = 4
 _FEW = 4
+_ORDERING_OPS = {
+    *("ArgMax", "ArgMin", "GlobalMaxPool", "Hardmax", "MaxPool"),
+    *("ReduceMax", "ReduceMin", "TopK", "Unique"),
+}
 
 
 class Program:
@@ -43,6 +47,7 @@ class Program:
         # Copies, since a part of the model would keep all of it in memory.
         self._inputs = [onnx.ValueInfoProto.FromString(v.SerializeToString()) for v in inputs]
         self._numbers = _numbers_in(model)
+        self._orderings = _orderings(graph)
         self._narrow_inputs = _widen(graph, inputs, is_input=True)
         self._narrow_outputs = _widen(graph, list(graph.output), is_input=False)
         _pin_cast_chains(graph)
@@ -52,7 +57,8 @@ class Program:
 
     @property
     def signature(self) -> Signature:
-        return Signature([_as_input(value) for value in self._inputs], self.outputs, *self._numbers)
+        inputs = [_as_input(value) for value in self._inputs]
+        return Signature(inputs, self.outputs, *self._numbers, orderings=self._orderings)
 
     def run(self, inputs: Values, outputs: Sequence[str]) -> Values:
         names = [name for name in outputs if name in self.outputs]
@@ -127,6 +133,16 @@ def _as_input(value: Any) -> Input:
 
 def _dim_name(dim: Any) -> str | None:
     return None if dim.dim_param in ("", "?", "-1", "None") else str(dim.dim_param)
+
+
+def _orderings(graph: Any) -> frozenset[str]:
+    """Each with its attributes and the op before it, so that a rewrite around it shows."""
+    producers = {name: node.op_type for node in graph.node for name in node.output}
+    return frozenset(
+        f"{node.op_type} {[producers.get(name) for name in node.input[:1]]} {node.attribute}"
+        for node in graph.node
+        if node.op_type in _ORDERING_OPS
+    )
 
 
 def _numbers_in(model: Any) -> tuple[frozenset[float], frozenset[int]]:

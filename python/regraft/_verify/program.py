@@ -39,6 +39,8 @@ class Signature:
     """How the outputs are packed into tuples."""
     echoes: Mapping[str, str] = field(default_factory=dict)
     """Names that fetch an output by another route, each with that output."""
+    orderings: frozenset[str] = frozenset()
+    """Its ops that pick or sort elements, for which nothing says where a NaN comes."""
 
     # For a graph that does not declare its outputs:
     inner: frozenset[str] = frozenset()

@@ -32,6 +32,7 @@ _BOLD_FLOATS = {
     Floats.FRACTIONS: STRICT,
     Floats.LARGE: _FAR,
     Floats.TIED: _AT_EDGES,
+    Floats.SIGNS: _AT_EDGES,
     Floats.CONSTANTS: replace(_AT_EDGES, by_largest=True),
     Floats.HUGE: _FAR,
     Floats.TINY: replace(_AT_EDGES, jumps=True),
@@ -69,11 +70,15 @@ class Trials:
         self._seconds = seconds
         self._seen: set[bytes] = set()
         self._refused: set[tuple[str, Integers]] = set()
-        self._fatal: set[Floats] = set()
+        self._left_out: set[Floats] = set()
         self._sizes_follow_values = False
         self._base, self.first = self._find_accepted()
         # A bold integer may be a trip count, which is not worth waiting for.
         self._bold_seconds = min(seconds, max(2, 20 * program.took))
+
+    def spare_nans(self) -> None:
+        """Leaves out the inputs that are there to bring NaNs about."""
+        self._left_out |= {Floats.NANS, Floats.INFINITIES}
 
     def runs(self, lacks_evidence: Callable[[], bool]) -> Iterator[Run]:
         yield self.first
@@ -203,13 +208,13 @@ class Trials:
     def _attempt(self, trial: Trial, leeway: Leeway = STRICT, remark: str = "") -> list[Run]:
         """The run, if the inputs are new and the graph accepts them."""
         inputs = self._feeds.draw(trial)
-        if trial.floats in self._fatal or not self._is_new(inputs):
+        if trial.floats in self._left_out or not self._is_new(inputs):
             return []
         try:
             results = self._program.run(inputs, self._outputs, self._bold_seconds, frugal=True)
         except Failed as problem:
             if isinstance(problem, Stopped) and trial.floats is not self._base.floats:
-                self._fatal.add(trial.floats)
+                self._left_out.add(trial.floats)
             return []
         return [Run(inputs, results, leeway, remark)]
 

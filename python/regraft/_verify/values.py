@@ -24,6 +24,7 @@ class Floats(Enum):
     HUGE = auto()
     HUGE_POSITIVE = auto()
     TIED = auto()  # Halves, so that many are equal, zero, or midway between integers.
+    SIGNS = auto()  # Only 1 and -1, so that even the largest are tied.
     CONSTANTS = auto()
     NANS = auto()
     INFINITIES = auto()
@@ -134,6 +135,8 @@ class Sampler:
                 return np.asarray(top ** random.random(count))
             case Floats.TIED:
                 return self._plant(random.integers(-6, 7, count) / 2, [0, 0.5, 1, -0.5, -0.0, 2.5])
+            case Floats.SIGNS:
+                return np.asarray(random.choice([-1.0, 1.0], count))
             case Floats.CONSTANTS:
                 bound = min(_HUGE**2, float(limits(dtype).max) / 2)
                 marks = [c * k for k in (1, 2) for c in self._constants if 0 < abs(c) < bound]

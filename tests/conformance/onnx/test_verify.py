@@ -99,6 +99,12 @@ EQUAL = {
         None,
     ),
     "random": (XY, "y = RandomNormalLike(x)", None),
+    "random_bit": ("(float[1] x) => (float[1] y)", "r = RandomNormalLike(x) y = Sign(r)", None),
+    "largest_of_softmax": (
+        "(float[4,9] x) => (int64[4,1] y)",
+        "s = Softmax(x) y = ArgMax<axis=1>(s)",
+        "y = ArgMax<axis=1>(x)",
+    ),
     "strings": ("(string[3] x) => (float[3] y)", "y = Cast<to=1>(x)", None),
     "optional": ("(optional(float[2]) x) => (bool y)", "y = OptionalHasElement(x)", None),
 }
@@ -112,6 +118,12 @@ def test_equal_graphs_agree(name):
 
 
 UNEQUAL = {
+    "no_longer_random": (XY, "y = RandomNormalLike(x)", "y = Identity(x)"),
+    "tied_largest": (
+        "(float[N,5] x) => (int64[N,1] y)",
+        "y = ArgMax<axis=1>(x)",
+        "y = ArgMax<axis=1, select_last_index=1>(x)",
+    ),
     "tie": (TO_BOOL, "y = Less(x, z)", "y = LessOrEqual(x, z)"),
     "threshold": (
         TO_BOOL,

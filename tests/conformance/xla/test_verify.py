@@ -88,3 +88,13 @@ def test_the_command(after, status, text, tmp_path):
 def test_a_missing_runtime_is_named():
     with pytest.raises(regraft.Error, match=r"pip install 'regraft\[onnx\]'"):
         regraft.verify(b"", b"", format="onnx")
+
+
+def test_a_permutation_implies_its_devices(tmp_path):
+    for name, moves in (("right", "{0,1},{1,2},{2,0}"), ("left", "{1,0},{2,1},{0,2}")):
+        (tmp_path / f"{name}.hlo").write_text(
+            "HloModule m ENTRY e { x = f32[2] parameter(0)"
+            f" ROOT y = f32[2] collective-permute(x), source_target_pairs={{{moves}}} }}"
+        )
+    assert regraft.verify(tmp_path / "right.hlo", tmp_path / "right.hlo")
+    assert not regraft.verify(tmp_path / "right.hlo", tmp_path / "left.hlo")
