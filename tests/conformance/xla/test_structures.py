@@ -116,7 +116,8 @@ def test_a_new_instruction_infers_its_shape_from_a_structure():
         f"{convolution(8, 8)}, window={{size=3x2 pad=1_1x0_1}}",
         f"""let w = parse_window(n.window)  let x, k = inputs(n)
             where any([p != [0, 0] for p in w.pad])
-            rewrite Convolution({padded}, k, window={{**w, "pad": None}}, dim_labels=n.dim_labels)""",
+            rewrite Convolution({padded}, k, window={{**w, "pad": None}},
+                                dim_labels=n.dim_labels)""",
     )
     assert "f32[1,10,9,1]{3,2,1,0} pad(" in as_xla_reads(result)
     assert "window={size=3x2}," in as_xla_reads(result)
