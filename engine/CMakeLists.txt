@@ -9,6 +9,7 @@ regraft_component(
     apply/copying.cpp
     apply/drafting.cpp
     apply/inlining.cpp
+    apply/inlining_forecast.cpp
     apply/new_graphs.cpp
     apply/op_check.cpp
     apply/outlining.cpp
@@ -34,6 +35,7 @@ regraft_component(
     data/repr.cpp
     data/subscripts.cpp
     data/tensor.cpp
+    data/tensor_blocks.cpp
     data/tensor_datum.cpp
     data/tensor_elements.cpp
     data/tensor_math.cpp
@@ -55,6 +57,8 @@ regraft_component(
     graph/side_effects.cpp
     graph/type_resolution.cpp
     graph/uncalled.cpp
+    graph/edges/edge_lists.cpp
+    graph/edges/use_tallies.cpp
     match/constants.cpp
     match/join.cpp
     match/matcher.cpp
@@ -64,6 +68,7 @@ regraft_component(
     program/binding.cpp
     program/registry.cpp
     program/session.cpp
+    run/callers_first.cpp
     run/checking.cpp
     run/clauses.cpp
     run/conversion.cpp
@@ -72,9 +77,13 @@ regraft_component(
     run/needed_analyses.cpp
     run/probe.cpp
     run/runner.cpp
+    run/stretch.cpp
     run/test_graph.cpp
     run/worklist.cpp
+    support/paging.cpp
+    support/parallel.cpp
     support/source.cpp
+    support/spill.cpp
     support/symbol.cpp)
 if(REGRAFT_CHECKING)
   target_compile_definitions(regraft_engine PRIVATE REGRAFT_CHECKING)

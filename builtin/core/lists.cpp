@@ -25,7 +25,7 @@ Datum length(const Operand& operand) {
   }
   if (sequence.is(Kind::Map)) return sequence.as_map().entries().size();
   const Datum all = elements(operand.graph, sequence);
-  return all.is_unknown() ? all : Datum(all.as_list().size());
+  return all.is_unknown() ? all : Datum(all.list_size());
 }
 
 Datum range(Rest arguments) {
@@ -110,6 +110,23 @@ Datum unique(const Sequence& sequence) {
     kept.push_back(element);
   }
   return kept;
+}
+
+Datum group_by(const Sequence& sequence, const Sequence& keys) {
+  if (keys.size() != sequence.size()) throw Error("it takes one key for each element");
+  if (!is_known(keys.datum())) return Datum::unknown();
+  Dict positions;
+  std::vector<List> groups;
+  for (std::size_t i = 0; i < keys.size(); ++i) {
+    const Datum* const position = positions.find(keys.graph(), keys[i]);
+    if (position != nullptr) {
+      groups[position->as_int()].push_back(sequence[i]);
+    } else {
+      positions.assign(keys.graph(), keys[i], groups.size());
+      groups.push_back({sequence[i]});
+    }
+  }
+  return Datum::list_of(groups);
 }
 
 Datum to_list(const Sequence& sequence) { return sequence.datum(); }
@@ -198,6 +215,8 @@ void register_lists(Registry& registry) {
   registry.function("reversed(xs)", "The elements, last first.", reversed);
   registry.function("sorted(xs, reverse)", "The elements in order.", sorted);
   registry.function("unique(xs)", "The elements without repeats, in their order.", unique);
+  registry.function("group_by(xs, keys)", "Lists of the elements that have equal keys, in order.",
+                    group_by);
   registry.function("zip(xs, *others)", "Lists of the elements at each position.", zip);
   registry.function("enumerate(xs, start)", "A [position, element] for each element.", enumerate);
   registry.function(".index(xs, item)", "The first position of an element or a text.", index_of);

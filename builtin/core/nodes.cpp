@@ -1,9 +1,9 @@
 // Functions that ask about nodes and edges.
 #include <algorithm>
 #include <string>
-#include <unordered_set>
 
 #include "builtin/core/core.h"
+#include "regraft/edge_lists.h"
 
 namespace regraft::builtin {
 namespace {
@@ -51,31 +51,14 @@ Datum position(const Graph& graph, const Datum& datum) {
 }
 
 Datum inputs(const Graph& graph, NodeId node) {
-  List values;
-  values.reserve(graph.operands(node).size());
-  for (const UseId use : graph.operands(node)) values.emplace_back(graph.value(use));
-  return values;
+  return operand_list(graph, node, 0, graph.operands(node).size());
 }
-
-Datum input_edges(const Graph& graph, NodeId node) { return Datum::list_of(graph.operands(node)); }
-
-Datum outputs(const Graph& graph, NodeId node) { return Datum::list_of(graph.outputs(node)); }
 
 /// Outputs that were only guessed are no edges of the user's graph.
-bool is_stated(const Graph& graph, NodeId user) { return !graph.is_implicit_result(user); }
-
-Datum uses(const Graph& graph, ValueId value) {
-  List edges;
-  for (const UseId use : graph.uses(value)) {
-    if (is_stated(graph, graph.user(use))) edges.emplace_back(use);
-  }
-  return edges;
-}
-
 Datum control_uses(const Graph& graph, NodeId node) {
   List edges;
   for (const ControlId edge : graph.control_uses(node)) {
-    if (is_stated(graph, graph.target(edge))) edges.emplace_back(edge);
+    if (!graph.is_implicit_result(graph.target(edge))) edges.emplace_back(edge);
   }
   return edges;
 }
@@ -87,30 +70,7 @@ IdRange<ValueId> values_of(const Graph& graph, const Datum& datum) {
 }
 
 Datum users(const Graph& graph, const Datum& datum) {
-  if (datum.is_unknown()) return datum;
-  const IdRange<ValueId> values = values_of(graph, datum);
-  std::unordered_set<NodeId> seen;
-  // A look at a few operands is far cheaper than an entry in the set.
-  const auto is_first_read = [&](UseId use, NodeId user) {
-    constexpr std::size_t kFew = 8;
-    if (graph.operands(user).size() > kFew) return seen.insert(user).second;
-    for (std::size_t i = 0; i < graph.position(use); ++i) {
-      const ValueId earlier = graph.operand(user, i);
-      if (earlier && earlier.index() >= values[0].index() &&
-          earlier.index() < values[0].index() + values.size()) {
-        return false;
-      }
-    }
-    return true;
-  };
-  List nodes;
-  for (const ValueId value : values) {
-    for (const UseId use : graph.uses(value)) {
-      const NodeId user = graph.user(use);
-      if (is_stated(graph, user) && is_first_read(use, user)) nodes.emplace_back(user);
-    }
-  }
-  return nodes;
+  return datum.is_unknown() ? datum : user_list(graph, values_of(graph, datum));
 }
 
 Datum control_inputs(const Graph& graph, NodeId node) {
@@ -180,13 +140,13 @@ void register_nodes(Registry& registry) {
   registry.function("attrs(n)", "A dict of the attributes that are present.", attributes);
   registry.function("device(n)", "The device of a node, or of an edge's consumer.", device);
   registry.function("inputs(n)", "A node's operands; an omitted one is None.", inputs);
-  registry.function("input_edges(n)", "The data edges into a node.", input_edges);
-  registry.function("outputs(n)", "A node's outputs.", outputs);
+  registry.function("input_edges(n)", "The data edges into a node.", input_edge_list);
+  registry.function("outputs(n)", "A node's outputs.", output_list);
   registry.function("producer(v)", "The node that a value or an edge comes from.", producer);
   registry.function("consumer(edge)", "The node that an edge goes to.", consumer);
   registry.function("position(v)", "Which output a value is, or which operand an edge is.",
                     position);
-  registry.function("uses(v)", "The edges out of a value.", uses);
+  registry.function("uses(v)", "The edges out of a value.", use_list);
   registry.function("users(v)", "The nodes that read a value, or any output of a node.", users);
   registry.function("single_use(v)", "Whether exactly one operand or graph output reads a value.",
                     single_use);

@@ -21,7 +21,7 @@ constexpr std::size_t kMaxOutputs = 1024;
 
 class Folder {
  public:
-  explicit Folder(Pass& pass) : pass_(pass), graph_(pass.graph()) {}
+  explicit Folder(Pass& pass) : pass_(pass), graph_(pass.graph()), growth_(graph_) {}
 
   void visit(NodeId node) {
     const Kernel* const kernel = find_kernel(graph_.op(node));
@@ -63,7 +63,7 @@ class Folder {
       return;
     }
     const Tensor result = Tensor::from_ints(type.dtype(), static_shape(type), elements.as_ints());
-    if (growth().allows(node, result.byte_size())) replace(node, {result});
+    if (growth_.allows(node, result.byte_size())) replace(node, {result});
   }
 
   std::optional<std::vector<Tensor>> compute_if_worthwhile(NodeId node, const Kernel& kernel) try {
@@ -73,14 +73,14 @@ class Folder {
       const Type type = graph_.type(output);
       if (!type.is_static()) continue;
       bytes += element::byte_count(type.dtype(), element_count(static_shape(type)));
-      if (growth().allows(node, bytes)) continue;
-      if (graph_.outputs(node).size() == 1) growth().postpone(node, bytes);
+      if (growth_.allows(node, bytes)) continue;
+      if (graph_.outputs(node).size() == 1) growth_.postpone(node, bytes);
       return std::nullopt;
     }
     std::vector<Tensor> results = compute(node, kernel);
     bytes = 0;
     for (const Tensor& result : results) bytes += result.byte_size();
-    if (!growth().allows(node, bytes)) return std::nullopt;
+    if (!growth_.allows(node, bytes)) return std::nullopt;
     return results;
   } catch (const Error&) {
     // The node is malformed, or its result undefined: it is left for the runtime to judge.
@@ -94,7 +94,7 @@ class Folder {
     }
     std::vector<Tensor> results;
     for (const ValueId output : graph_.outputs(node)) {
-      results.push_back(kernel.compute(Operation(graph_, output, operands)));
+      results.push_back(kernel.run(Operation(graph_, output, operands)));
     }
     return results;
   }
@@ -109,7 +109,7 @@ class Folder {
     return std::min(graph_.operands(node).size(), kernel.operands_read);
   }
 
-  bool is_postponed(ValueId value) const { return growth_ && growth_->is_postponed(value); }
+  bool is_postponed(ValueId value) const { return growth_.is_postponed(value); }
 
   void replace(NodeId node, const std::vector<Tensor>& results) {
     const bool is_folded = pass_.apply(node, [&](Rewriter& rewriter) {
@@ -118,22 +118,21 @@ class Folder {
       rewriter.rewrite(values);
     });
     if (!is_folded) return;
-    for (const Tensor& result : results) growth().record(result.byte_size());
+    for (const Tensor& result : results) growth_.record(result.byte_size());
   }
-
-  /// Made on first use, since it looks at every constant and most sweeps fold nothing.
-  GrowthPolicy& growth() { return growth_ ? *growth_ : growth_.emplace(graph_); }
 
   Pass& pass_;
   const Graph& graph_;
-  std::optional<GrowthPolicy> growth_;
+  GrowthPolicy growth_;
 };
 
 }  // namespace
 
 void fold_constants(Pass& pass) {
   Folder folder(pass);
-  for_each_op(pass.graph(), [&](NodeId node) { folder.visit(node); });
+  for (const NodeId node : pass.nodes()) {
+    if (pass.graph().is_live(node) && !pass.graph().is_hidden(node)) folder.visit(node);
+  }
 }
 
 }  // namespace regraft::builtin::onnx

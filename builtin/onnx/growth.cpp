@@ -28,27 +28,30 @@ std::size_t stored_bytes(const Graph& graph, ValueId value) {
 
 }  // namespace
 
-GrowthPolicy::GrowthPolicy(const Graph& graph) : graph_(graph) {
+void GrowthPolicy::take_stock() {
+  constant_bytes_ = 0;
   // Neither Constant nodes nor functions count as ops: a second run may find them gone.
   std::size_t ops = 1;
-  for (std::vector<RegionId> pending = {graph.main_region()}; !pending.empty();) {
+  for (std::vector<RegionId> pending = {graph_.main_region()}; !pending.empty();) {
     const RegionId region = pending.back();
     pending.pop_back();
-    for (const NodeId node : graph.nodes(region)) {
-      if (!graph.operands(node).empty()) {
+    for (const NodeId node : graph_.nodes(region)) {
+      if (!graph_.operands(node).empty()) {
         ++ops;
-      } else if (graph.output(node)) {
-        constant_bytes_ += stored_bytes(graph, graph.output(node));
+      } else if (graph_.output(node)) {
+        constant_bytes_ += stored_bytes(graph_, graph_.output(node));
       }
-      for (const Call& call : graph.calls(node)) {
-        if (graph.owner(call.region) == node) pending.push_back(call.region);
+      for (const Call& call : graph_.calls(node)) {
+        if (graph_.owner(call.region) == node) pending.push_back(call.region);
       }
     }
   }
   allowance_ = kNodeBytes + constant_bytes_ / (kGrowthDivisor * ops);
 }
 
-bool GrowthPolicy::allows(NodeId node, std::size_t bytes) const {
+bool GrowthPolicy::allows(NodeId node, std::size_t bytes) {
+  if (bytes <= kNodeBytes) return true;
+  if (allowance_ == 0) take_stock();
   return bytes <= allowance_ || constant_bytes_ + bytes <= kSmallModelBytes ||
          bytes <= allowance_ + bytes_freed(node);
 }

@@ -13,10 +13,10 @@ namespace regraft::builtin::onnx {
 /// that ran out would be fresh in a second run, which would then fold more.
 class GrowthPolicy {
  public:
-  explicit GrowthPolicy(const Graph& graph);
+  explicit GrowthPolicy(const Graph& graph) : graph_(graph) {}
 
   /// Whether constants of this size may replace the node.
-  bool allows(NodeId node, std::size_t bytes) const;
+  bool allows(NodeId node, std::size_t bytes);
   /// Notes a constant that has been added.
   void record(std::size_t bytes) { constant_bytes_ += bytes; }
 
@@ -35,13 +35,15 @@ class GrowthPolicy {
     std::size_t work = 0;
   };
 
+  /// Put off until a fold is not tiny, since it looks at every constant.
+  void take_stock();
   /// The node's share of the operands that folding will leave unused.
   std::size_t bytes_freed(NodeId node) const;
   bool reads_only_constants(NodeId node) const;
 
   const Graph& graph_;
   std::size_t constant_bytes_ = 0;
-  /// What any one fold may add.
+  /// What any one fold may add; 0 until stock is taken.
   std::size_t allowance_ = 0;
   std::unordered_map<ValueId, Recipe> postponed_;
 };

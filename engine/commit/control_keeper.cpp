@@ -140,8 +140,8 @@ void ControlKeeper::gate_old_value(ValueId old_value, ValueId new_value, UseId o
 
   const Symbol identity = dialect_.identity_op();
   if (identity.empty()) {
-    for (const UseId use : graph_.uses(old_value)) {
-      if ((only_use && use != only_use) || graph_.is_result(graph_.user(use))) continue;
+    for (const UseId use : only_use ? std::vector{only_use} : graph_.uses(old_value).to_vector()) {
+      if (graph_.is_result(graph_.user(use))) continue;
       for (const Gate& gate : missing) application_.order(gate.node, graph_.user(use));
     }
     return;

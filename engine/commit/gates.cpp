@@ -1,6 +1,7 @@
 #include "engine/commit/gates.h"
 
 #include <algorithm>
+#include <iterator>
 #include <tuple>
 
 #include "engine/graph/search.h"
@@ -40,6 +41,7 @@ const std::vector<Gate>& GateFinder::gates_of(ValueId value) {
   inside_.clear();
   replaced_ = {};
   gates_.clear();
+  if (!scans_.empty()) scans_ = {};
   const NodeId node = value ? graph_.producer(value) : application_.root();
   // A new node takes over a rewritten root's name, and with it what is fed.
   const bool is_rewritten =
@@ -104,13 +106,19 @@ void GateFinder::enter(NodeId node, std::vector<NodeId>& next) {
   }
 }
 
-bool GateFinder::is_used_only_inside(NodeId node) const {
-  for (const ValueId value : graph_.outputs(node)) {
-    for (const UseId use : graph_.uses(value)) {
-      if (!inside_.contains(graph_.user(use))) return false;
-    }
+// `inside_` only grows, so a long scan goes on from where it last stopped.
+bool GateFinder::is_used_only_inside(NodeId node) {
+  constexpr std::size_t kLongScan = 8;
+  const IdRange<ValueId> outputs = graph_.outputs(node);
+  const auto earlier = scans_.find(node);
+  Scan scan = earlier != scans_.end() ? earlier->second : Scan{0, graph_.uses(outputs[0]).begin()};
+  std::size_t steps = 0;
+  for (; *scan.use ? inside_.contains(graph_.user(*scan.use)) : scan.output + 1 < outputs.size();
+       ++steps) {
+    scan.use = *scan.use ? std::next(scan.use) : graph_.uses(outputs[++scan.output]).begin();
   }
-  return graph_.control_uses(node).empty();
+  if (steps > kLongScan) scans_.insert_or_assign(node, scan);
+  return !*scan.use && graph_.control_uses(node).empty();
 }
 
 void GateFinder::add_gate(NodeId node, ValueId value, Gate::Kind kind) {

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <unordered_map>
+#include <utility>
 #include <vector>
 
 #include "engine/analysis/lineage.h"
@@ -57,11 +58,17 @@ class GateFinder {
   void note_order(NodeId source, NodeId draft) { ordered_.emplace(draft, source); }
 
  private:
+  /// A place among the uses of a node's outputs.
+  struct Scan {
+    std::size_t output;
+    decltype(std::declval<const Graph&>().uses(ValueId()).begin()) use;
+  };
+
   Flow flow(NodeId node) const { return graph_.flow(node); }
   /// Whether the value's producer goes out of use too. If not, it may become a gate.
   bool meet(ValueId value);
   void enter(NodeId node, std::vector<NodeId>& next);
-  bool is_used_only_inside(NodeId node) const;
+  bool is_used_only_inside(NodeId node);
   bool was_branch_reached(ValueId branch) const;
   ValueId selector_of(NodeId choice) const;
   void add_gate(NodeId node, ValueId value, Gate::Kind kind);
@@ -77,6 +84,7 @@ class GateFinder {
   std::unordered_multimap<NodeId, NodeId> ordered_;
 
   NodeSet inside_;
+  std::unordered_map<NodeId, Scan> scans_;
   std::vector<Gate> gates_;
   /// The one of `inside_` whose own value is replaced, if the pattern has matched it.
   NodeId replaced_;

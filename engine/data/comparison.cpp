@@ -216,7 +216,7 @@ Truth truth(const Datum& datum) {
     case Kind::Int: return to_truth(datum.as_int() != 0);
     case Kind::Float: return to_truth(datum.as_float() != 0);
     case Kind::String: return to_truth(!datum.as_string().empty());
-    case Kind::List: return to_truth(!datum.as_list().empty());
+    case Kind::List: return to_truth(datum.list_size() > 0);
     case Kind::Dict: return to_truth(!datum.as_dict().empty());
     case Kind::Tensor: return truth_of_tensor(datum.as_tensor());
     default: return Truth::True;

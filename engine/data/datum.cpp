@@ -6,6 +6,7 @@
 #include <array>
 #include <utility>
 
+#include "engine/data/lazy_list.h"
 #include "regraft/dict.h"
 #include "regraft/error.h"
 #include "regraft/hash.h"
@@ -28,6 +29,8 @@ Datum::Datum(std::string text)
 // The payload of a list or a dict is its depth, which is bounded because destroying one recurses.
 void Datum::nest(const Datum& part) {
   if (!part.is(Kind::List) && !part.is(Kind::Dict) && !part.is(Kind::Map)) return;
+  // Whoever keeps a list for long then need not look for lazy ones within it.
+  if (part.lazy_) part.made_list();
   payload_ = std::max(payload_, part.payload_ + 1);
   if (std::cmp_greater(payload_, limits::kDepth)) {
     throw Error(fmt::format("lists are nested more than {} deep", limits::kDepth));
@@ -37,6 +40,20 @@ void Datum::nest(const Datum& part) {
 Datum::Datum(List elements) : Datum(Kind::List, 1) {
   for (const Datum& element : elements) nest(element);
   object_ = std::make_shared<const List>(std::move(elements));
+}
+
+Datum Datum::lazy(std::shared_ptr<const LazyList> list) {
+  Datum datum(Kind::List, 1);
+  datum.lazy_ = true;
+  datum.object_ = std::move(list);
+  return datum;
+}
+
+const List& Datum::made_list() const { return object<LazyList>(Kind::List).all(); }
+std::size_t Datum::lazy_size() const { return object<LazyList>(Kind::List).size(); }
+
+Datum Datum::list_at(std::size_t index) const {
+  return lazy_ ? object<LazyList>(Kind::List).at(index) : as_list()[index];
 }
 
 Datum::Datum(Attributes entries) : Datum(Kind::Dict, 1) {

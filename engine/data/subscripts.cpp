@@ -98,7 +98,7 @@ Datum output_of(const Graph& graph, NodeId node, const Datum& index) {
 Datum subscript(const Graph* graph, const Datum& sequence, const Datum& index) {
   if (sequence.is_unknown() || is_indefinite(index)) return Datum::unknown();
   switch (sequence.kind()) {
-    case Kind::List: return sequence.as_list()[position_in(sequence.as_list().size(), index)];
+    case Kind::List: return sequence.list_at(position_in(sequence.list_size(), index));
     case Kind::String: {
       const std::vector<std::string_view> characters = split_characters(sequence.as_string());
       return characters[position_in(characters.size(), index)];

@@ -3,9 +3,13 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <atomic>
 
+#include "engine/support/paging.h"
+#include "engine/support/spill.h"
 #include "regraft/datum.h"
 #include "regraft/error.h"
+#include "regraft/tensor_blocks.h"
 #include "regraft/tensor_elements.h"
 
 namespace regraft {
@@ -22,16 +26,54 @@ struct Tensor::Storage {
   std::size_t size;
   std::size_t byte_size;
   std::string owned;
+  /// Whether the bytes are in memory that `stored` has not counted.
+  bool is_fresh = false;
   // Only a deferred tensor changes these. It belongs to a graph, which serves one thread at a time.
   mutable std::function<Tensor()> load;
-  /// Keeps `bytes` alive where they are another tensor's.
-  mutable std::shared_ptr<const Storage> lender;
+  /// Keeps `bytes` alive where they are another tensor's, or a file's.
+  mutable std::shared_ptr<const void> lender;
   mutable std::string_view bytes;
+
+  /// Reading one element should not count as reading them all.
+  const char* bytes_for(std::size_t index, const Tensor& self) const {
+    constexpr std::size_t kInterval = 1024;
+    // A rule's work on single elements is slower than work in bulk.
+    constexpr std::size_t kSlowness = 4;
+    if (load) self.bytes();
+    if (index % kInterval == kInterval - 1) count_tensor_work(kInterval * kSlowness);
+    if (index % kBlockSize == kBlockSize - 1) {
+      note_reading(bytes.substr(element::byte_count(dtype, index + 1 - kBlockSize),
+                                element::byte_count(dtype, kBlockSize)));
+    }
+    return bytes.data();
+  }
 };
 
 namespace {
 
 using StringLength = std::uint32_t;
+
+constexpr std::size_t kShortestStored = 4096;
+constexpr std::size_t kMostStoredInMemory = std::size_t{32} << 20U;
+
+/// Counts a stored tensor's bytes for as long as it keeps them in memory.
+class Lease {
+ public:
+  static bool has_room(std::size_t size) { return total_ + size <= kMostStoredInMemory; }
+
+  Lease(std::shared_ptr<const void> owner, std::size_t size)
+      : owner_(std::move(owner)), size_(size) {
+    total_ += size;
+  }
+  Lease(const Lease&) = delete;
+  Lease& operator=(const Lease&) = delete;
+  ~Lease() { total_ -= size_; }
+
+ private:
+  static inline std::atomic<std::size_t> total_;
+  std::shared_ptr<const void> owner_;
+  std::size_t size_;
+};
 
 std::string spell(DType dtype, const Tensor::Shape& shape) {
   return fmt::format("{}[{}]", to_string(dtype), fmt::join(shape, ", "));
@@ -100,6 +142,7 @@ Tensor Tensor::from_bytes(DType dtype, Shape shape, std::string bytes) {
   auto storage = std::make_shared<Storage>(dtype, std::move(shape));
   storage->owned = std::move(bytes);
   storage->bytes = storage->owned;
+  storage->is_fresh = true;
   return Tensor(std::move(storage));
 }
 
@@ -156,12 +199,13 @@ std::size_t Tensor::byte_size() const { return storage_->byte_size; }
 
 std::string_view Tensor::bytes() const {
   if (storage_->load) {
-    const Tensor loaded = storage_->load();
+    const Tensor loaded = storage_->load().stored();
     check_bytes(dtype(), shape(), loaded.bytes());
     storage_->bytes = loaded.bytes();
     storage_->lender = loaded.storage_;
     storage_->load = nullptr;
   }
+  note_reading(storage_->bytes);
   return storage_->bytes;
 }
 
@@ -171,18 +215,19 @@ bool Tensor::is_numeric() const {
 
 double Tensor::double_at(std::size_t index) const {
   check_index(*this, index);
-  return element::load_double(dtype(), bytes().data(), index);
+  return element::load_double(dtype(), storage_->bytes_for(index, *this), index);
 }
 
 std::int64_t Tensor::int_at(std::size_t index) const {
   check_index(*this, index);
-  return load_as_int(dtype(), bytes().data(), index);
+  return load_as_int(dtype(), storage_->bytes_for(index, *this), index);
 }
 
 std::vector<double> Tensor::doubles() const {
   const DType from = dtype();
   element::require_numeric(from);
   const char* const data = bytes().data();
+  count_tensor_work(size());
   std::vector<double> numbers(size());
   for (std::size_t i = 0; i < numbers.size(); ++i) numbers[i] = element::load_double(from, data, i);
   return numbers;
@@ -192,6 +237,7 @@ std::vector<std::int64_t> Tensor::ints() const {
   const DType from = dtype();
   element::require_numeric(from);
   const char* const data = bytes().data();
+  count_tensor_work(size());
   std::vector<std::int64_t> numbers(size());
   for (std::size_t i = 0; i < numbers.size(); ++i) numbers[i] = load_as_int(from, data, i);
   return numbers;
@@ -208,9 +254,25 @@ std::vector<std::string> Tensor::strings() const {
 Tensor Tensor::reshaped(Shape new_shape) const {
   check_count(dtype(), new_shape, size());
   auto storage = std::make_shared<Storage>(dtype(), std::move(new_shape));
-  storage->lender = storage_->lender ? storage_->lender : storage_;
+  storage->lender = storage_->lender ? storage_->lender : std::shared_ptr<const void>(storage_);
   storage->load = storage_->load;
   storage->bytes = storage_->bytes;
+  storage->is_fresh = storage_->is_fresh;
+  return Tensor(std::move(storage));
+}
+
+Tensor Tensor::stored() const {
+  const std::string_view data = storage_->bytes;
+  if (!storage_->is_fresh || data.size() < kShortestStored) return *this;
+  auto storage = std::make_shared<Storage>(dtype(), shape());
+  if (Lease::has_room(data.size())) {
+    storage->lender = std::make_shared<const Lease>(storage_, data.size());
+    storage->bytes = data;
+  } else {
+    Spilled copy = spill(data);
+    storage->lender = std::move(copy.file);
+    storage->bytes = copy.bytes;
+  }
   return Tensor(std::move(storage));
 }
 
@@ -219,7 +281,13 @@ bool operator==(const Tensor& a, const Tensor& b) {
   if (a.dtype() != b.dtype() || a.shape() != b.shape()) return false;
   const std::string_view x = a.bytes();
   const std::string_view y = b.bytes();
-  return x.size() == y.size() && (x.data() == y.data() || x == y);
+  if (x.size() != y.size() || x.data() == y.data()) return x.size() == y.size();
+  // Trained weights differ at once, so only what is compared counts.
+  for (std::size_t at = 0; at < x.size(); at += kBlockSize) {
+    if (x.substr(at, kBlockSize) != y.substr(at, kBlockSize)) return false;
+    count_tensor_work(std::min(kBlockSize, x.size() - at) / sizeof(std::uint64_t));
+  }
+  return true;
 }
 
 Datum::Datum(Tensor tensor) : kind_(Kind::Tensor), object_(std::move(tensor.storage_)) {}

@@ -8,6 +8,7 @@
 
 #include "regraft/error.h"
 #include "regraft/limits.h"
+#include "regraft/tensor_blocks.h"
 
 namespace regraft {
 namespace {
@@ -22,22 +23,37 @@ struct FloatFormat {
 constexpr FloatFormat kF16{10, 15};
 constexpr FloatFormat kBF16{7, 127};
 
-// Rounds straight from a double, ties to even: going by way of a float would round twice.
-double round_to_format(FloatFormat format, double number) {
-  if (number == 0 || !std::isfinite(number)) return number;
-  const int exponent = std::max(std::ilogb(number), 1 - format.max_exponent);
-  const double step = std::ldexp(1, exponent - format.fraction_bits);
-  const double rounded = std::nearbyint(number / step) * step;
-  const bool overflows = std::abs(rounded) >= std::ldexp(2, format.max_exponent);
-  return overflows ? std::copysign(kInfinity, number) : rounded;
+/// The bits of the nearest number, ties to even, of anything but NaN. It rounds straight from the
+/// double: going by way of a float would round twice.
+template <FloatFormat kFormat>
+std::uint16_t encode_float(double number) {
+  constexpr int kDoubleFraction = 52;
+  constexpr int kDoubleBias = 1023;
+  constexpr int kDropped = kDoubleFraction - kFormat.fraction_bits;
+  constexpr auto kRebias = std::uint64_t{kDoubleBias - kFormat.max_exponent} << kDoubleFraction;
+  constexpr auto kLeastNormal = kRebias + (std::uint64_t{1} << kDoubleFraction);
+  constexpr auto kInfinite = std::uint64_t{2 * kFormat.max_exponent + 1} << kFormat.fraction_bits;
+  const unsigned sign = std::signbit(number) ? 0x8000 : 0;
+  const auto magnitude = std::bit_cast<std::uint64_t>(std::abs(number));
+  if (magnitude < kLeastNormal) {
+    // This number's last place is the least subnormal, so adding it does the rounding.
+    constexpr auto kAnchor = kLeastNormal + (std::uint64_t{kDropped} << kDoubleFraction);
+    const double sum = std::abs(number) + std::bit_cast<double>(kAnchor);
+    return sign | (std::bit_cast<std::uint64_t>(sum) - kAnchor);
+  }
+  const std::uint64_t bits = magnitude - kRebias;
+  const std::uint64_t half = (std::uint64_t{1} << (kDropped - 1)) - 1 + ((bits >> kDropped) & 1U);
+  return sign | std::min((bits + half) >> kDropped, kInfinite);
 }
 
 }  // namespace
 
 double round_to(DType dtype, double number) {
   switch (dtype) {
-    case DType::F16: return round_to_format(kF16, number);
-    case DType::BF16: return round_to_format(kBF16, number);
+    case DType::F16:
+      return std::isnan(number) ? number : element::from_f16(element::to_f16(number));
+    case DType::BF16:
+      return std::isnan(number) ? number : element::from_bf16(element::to_bf16(number));
     case DType::F32: return static_cast<float>(number);
     default: return number;
   }
@@ -65,18 +81,15 @@ double from_f16(std::uint16_t bits) {
 }
 
 std::uint16_t to_f16(double number) {
-  const unsigned sign = std::signbit(number) ? kF16Sign : 0;
-  const double magnitude = std::abs(round_to_format(kF16, number));
-  if (std::isnan(magnitude)) return sign | kF16QuietNan;
-  if (std::isinf(magnitude)) return sign | kF16Infinity;
-  const auto scaled = static_cast<float>(magnitude / kF16Scale);
-  return sign | (std::bit_cast<std::uint32_t>(scaled) >> kF16Shift);
+  if (std::isnan(number)) return (std::signbit(number) ? kF16Sign : 0) | kF16QuietNan;
+  return encode_float<kF16>(number);
 }
 
 double from_bf16(std::uint16_t bits) { return std::bit_cast<float>(std::uint32_t{bits} << 16U); }
 
 std::uint16_t to_bf16(double number) {
-  return std::bit_cast<std::uint32_t>(static_cast<float>(round_to_format(kBF16, number))) >> 16U;
+  if (std::isnan(number)) return std::bit_cast<std::uint32_t>(static_cast<float>(number)) >> 16U;
+  return encode_float<kBF16>(number);
 }
 
 std::int64_t truncate(DType dtype, double number) {
@@ -122,6 +135,7 @@ void check_byte_size(std::size_t size) {
 std::string allocate(DType dtype, std::size_t count) {
   const std::size_t size = byte_count(dtype, count);
   check_byte_size(size);
+  count_tensor_work(count);
   std::string bytes(size, '\0');
   return bytes;
 }

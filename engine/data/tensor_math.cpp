@@ -9,6 +9,7 @@
 #include "engine/data/arithmetic.h"
 #include "regraft/error.h"
 #include "regraft/limits.h"
+#include "regraft/tensor_blocks.h"
 #include "regraft/tensor_elements.h"
 
 namespace regraft {
@@ -23,6 +24,16 @@ class Cursor {
     for (std::size_t axis = shape.size(); axis-- > 0;) {
       if (shape[axis] != 1) axes_.push_back({.size = shape[axis], .stride = strides[axis]});
     }
+  }
+
+  /// A cursor that has made this many moves from the start.
+  Cursor at(std::size_t moves) const {
+    Cursor moved = *this;
+    for (auto axis = moved.axes_.begin(); moves > 0; moves /= axis++->size) {
+      axis->position = static_cast<std::int64_t>(moves % axis->size);
+      moved.offset_ += axis->position * axis->stride;
+    }
+    return moved;
   }
 
   /// Gives the offset, and moves on.
@@ -85,6 +96,12 @@ class BroadcastReader {
         bytes_(tensor.bytes().data()),
         cursor_(shape, strides_of(tensor.shape(), shape.size())) {}
 
+  BroadcastReader at(std::size_t position) const {
+    BroadcastReader moved = *this;
+    moved.cursor_ = cursor_.at(position);
+    return moved;
+  }
+
   double next_double() { return element::load_double(dtype_, bytes_, cursor_.next()); }
   std::int64_t next_int() {
     const std::int64_t number = element::load_int(dtype_, bytes_, cursor_.next());
@@ -137,16 +154,16 @@ double float_result(Operator op, double a, double b) {
 
 /// A width that the compiler knows makes each copy one move.
 template <std::size_t kBytes, class Next>
-void copy_elements(const char* source, std::string& target, Next& next) {
-  char* const end = target.data() + target.size();
-  for (char* place = target.data(); place != end; place += kBytes) {
-    std::memcpy(place, source + next() * kBytes, kBytes);
+void copy_elements(const char* source, char* target, std::size_t count, Next& next) {
+  for (std::size_t i = 0; i < count; ++i) {
+    std::memcpy(target + i * kBytes, source + next() * kBytes, kBytes);
   }
 }
 
-/// A tensor of that shape whose elements, in turn, are those at the offsets that `next` gives.
-template <class Next>
-Tensor gather(const Tensor& tensor, Shape shape, Next next) {
+/// A tensor of that shape with the elements at some offsets. `offsets_from(i)` is a function that
+/// gives them in turn, starting with the one for element `i`.
+template <class OffsetsFrom>
+Tensor gather(const Tensor& tensor, Shape shape, const OffsetsFrom& offsets_from) {
   const DType dtype = tensor.dtype();
   const std::size_t count = element_count(shape);
   if (dtype == DType::String) {
@@ -154,28 +171,45 @@ Tensor gather(const Tensor& tensor, Shape shape, Next next) {
     const std::vector<std::string> strings = tensor.strings();
     std::vector<std::string> chosen(count);
     std::size_t size = 0;
-    for (std::string& text : chosen) {
-      text = strings[next()];
+    for (std::size_t i = 0; i < count; ++i) {
+      const std::string& text = chosen[i] = strings[offsets_from(i)()];
       element::check_byte_size(size += text.size());
     }
     return Tensor::from_strings(std::move(shape), chosen);
   }
   const std::size_t width = bit_width(dtype);
   if (width == 0) element::require_numeric(dtype);
-  std::string bytes = element::allocate(dtype, count);
   const char* const source = tensor.bytes().data();
-  switch (width) {
-    case 8: copy_elements<1>(source, bytes, next); break;
-    case 16: copy_elements<2>(source, bytes, next); break;
-    case 32: copy_elements<4>(source, bytes, next); break;
-    case 64: copy_elements<8>(source, bytes, next); break;
-    case 128: copy_elements<16>(source, bytes, next); break;
-    default:
-      for (std::size_t i = 0; i < count; ++i) {
-        element::store_packed(bytes.data(), i, width, element::load_packed(source, next(), width));
-      }
+  return fill_in_blocks(dtype, std::move(shape), [&](Block block, char* bytes) {
+    auto next = offsets_from(block.first);
+    switch (width) {
+      case 8: return copy_elements<1>(source, bytes, block.count, next);
+      case 16: return copy_elements<2>(source, bytes, block.count, next);
+      case 32: return copy_elements<4>(source, bytes, block.count, next);
+      case 64: return copy_elements<8>(source, bytes, block.count, next);
+      case 128: return copy_elements<16>(source, bytes, block.count, next);
+      default:
+        for (std::size_t i = 0; i < block.count; ++i) {
+          element::store_packed(bytes, i, width, element::load_packed(source, next(), width));
+        }
+    }
+  });
+}
+
+/// The elements at the cursor's offsets, after it has made `skipped` moves.
+Tensor gather_along(const Tensor& tensor, Shape shape, const Cursor& cursor,
+                    std::size_t skipped = 0) {
+  return gather(tensor, std::move(shape), [&](std::size_t first) {
+    return [moving = cursor.at(skipped + first)]() mutable { return moving.next(); };
+  });
+}
+
+Cursor broadcasting_cursor(const Tensor& tensor, const Shape& shape) {
+  if (broadcast(tensor.shape(), shape) != shape) {
+    throw Error(fmt::format("cannot broadcast {} to [{}]", to_string(tensor.type()),
+                            fmt::join(shape, ", ")));
   }
-  return Tensor::from_bytes(dtype, std::move(shape), std::move(bytes));
+  return {shape, strides_of(tensor.shape(), shape.size())};
 }
 
 }  // namespace
@@ -186,35 +220,36 @@ Tensor elementwise(Operator op, const Tensor& a, const Tensor& b) {
   const DType common = promote(a.dtype(), b.dtype());
   const DType dtype = result_dtype(op, common);
   Shape shape = broadcast(a.shape(), b.shape());
-  const std::size_t count = element_count(shape);
-  std::string bytes = element::allocate(dtype, count);
-  BroadcastReader left(a, shape);
-  BroadcastReader right(b, shape);
-  if (is_float(common) || is_float(dtype)) {
-    for (std::size_t i = 0; i < count; ++i) {
-      const double result = float_result(op, left.next_double(), right.next_double());
-      element::store_double(dtype, bytes.data(), i, result);
+  const BroadcastReader all_left(a, shape);
+  const BroadcastReader all_right(b, shape);
+  return fill_in_blocks(dtype, std::move(shape), [&](Block block, char* bytes) {
+    BroadcastReader left = all_left.at(block.first);
+    BroadcastReader right = all_right.at(block.first);
+    if (is_float(common) || is_float(dtype)) {
+      for (std::size_t i = 0; i < block.count; ++i) {
+        const double result = float_result(op, left.next_double(), right.next_double());
+        element::store_double(dtype, bytes, i, result);
+      }
+    } else {
+      for (std::size_t i = 0; i < block.count; ++i) {
+        const std::int64_t result = int_result(op, dtype, left.next_int(), right.next_int());
+        element::store_int(dtype, bytes, i, result);
+      }
     }
-  } else {
-    for (std::size_t i = 0; i < count; ++i) {
-      const std::int64_t result = int_result(op, dtype, left.next_int(), right.next_int());
-      element::store_int(dtype, bytes.data(), i, result);
-    }
-  }
-  return Tensor::from_bytes(dtype, std::move(shape), std::move(bytes));
+  });
 }
 
 Tensor map_floats(const Tensor& tensor, double (*function)(double)) {
   const DType from = tensor.dtype();
   element::require_numeric(from);
   const DType dtype = is_float(from) ? from : DType::F64;
-  const std::size_t count = tensor.size();
-  std::string bytes = element::allocate(dtype, count);
   const char* const source = tensor.bytes().data();
-  for (std::size_t i = 0; i < count; ++i) {
-    element::store_double(dtype, bytes.data(), i, function(element::load_double(from, source, i)));
-  }
-  return Tensor::from_bytes(dtype, tensor.shape(), std::move(bytes));
+  return fill_in_blocks(dtype, tensor.shape(), [=](Block block, char* bytes) {
+    for (std::size_t i = 0; i < block.count; ++i) {
+      const double number = element::load_double(from, source, block.first + i);
+      element::store_double(dtype, bytes, i, function(number));
+    }
+  });
 }
 
 Tensor cast(const Tensor& tensor, DType dtype) {
@@ -223,17 +258,16 @@ Tensor cast(const Tensor& tensor, DType dtype) {
   element::require_numeric(from);
   element::require_numeric(dtype);
   const bool as_floats = is_float(from) || (from == DType::U64 && is_float(dtype));
-  const std::size_t count = tensor.size();
-  std::string bytes = element::allocate(dtype, count);
   const char* const source = tensor.bytes().data();
-  for (std::size_t i = 0; i < count; ++i) {
-    if (as_floats) {
-      element::store_double(dtype, bytes.data(), i, element::load_double(from, source, i));
-    } else {
-      element::store_int(dtype, bytes.data(), i, element::load_int(from, source, i));
+  return fill_in_blocks(dtype, tensor.shape(), [=](Block block, char* bytes) {
+    for (std::size_t i = 0; i < block.count; ++i) {
+      if (as_floats) {
+        element::store_double(dtype, bytes, i, element::load_double(from, source, block.first + i));
+      } else {
+        element::store_int(dtype, bytes, i, element::load_int(from, source, block.first + i));
+      }
     }
-  }
-  return Tensor::from_bytes(dtype, tensor.shape(), std::move(bytes));
+  });
 }
 
 Tensor transpose(const Tensor& tensor, std::span<const std::int64_t> permutation) {
@@ -251,28 +285,30 @@ Tensor transpose(const Tensor& tensor, std::span<const std::int64_t> permutation
     shape[axis] = tensor.shape()[permutation[axis]];
     strides[axis] = old_strides[permutation[axis]];
   }
-  Cursor cursor(shape, strides);
-  return gather(tensor, std::move(shape), [&] { return cursor.next(); });
+  const Cursor cursor(shape, strides);
+  return gather_along(tensor, std::move(shape), cursor);
 }
 
 Tensor broadcast_to(const Tensor& tensor, Shape shape) {
   if (tensor.shape() == shape) return tensor;
-  if (broadcast(tensor.shape(), shape) != shape) {
-    throw Error(fmt::format("cannot broadcast {} to [{}]", to_string(tensor.type()),
-                            fmt::join(shape, ", ")));
-  }
-  Cursor cursor(shape, strides_of(tensor.shape(), shape.size()));
-  return gather(tensor, std::move(shape), [&] { return cursor.next(); });
+  const Cursor cursor = broadcasting_cursor(tensor, shape);
+  return gather_along(tensor, std::move(shape), cursor);
+}
+
+Tensor broadcast_block(const Tensor& tensor, const Shape& shape, Block block) {
+  return gather_along(tensor, {static_cast<std::int64_t>(block.count)},
+                      broadcasting_cursor(tensor, shape), block.first);
 }
 
 Tensor take_rows(const Tensor& tensor, std::span<const std::size_t> rows) {
   Shape shape = tensor.shape();
   shape.at(0) = static_cast<std::int64_t>(rows.size());
   const std::size_t row_size = element_count(std::span(shape).subspan(1));
-  std::size_t taken = 0;
-  return gather(tensor, std::move(shape), [&] {
-    const std::size_t position = taken++;
-    return rows[position / row_size] * row_size + position % row_size;
+  return gather(tensor, std::move(shape), [&](std::size_t first) {
+    return [&, taken = first]() mutable {
+      const std::size_t position = taken++;
+      return rows[position / row_size] * row_size + position % row_size;
+    };
   });
 }
 
@@ -284,17 +320,18 @@ Tensor take(const Tensor& tensor, std::span<const std::int64_t> rows,
                             fmt::join(shape, ", "), to_string(tensor.type()), rows.size(),
                             columns.size()));
   }
-  return gather(
-      tensor, std::move(shape),
-      [last = tensor.size() - 1, row = rows.begin(), column = columns.begin(), columns]() mutable {
-        const std::size_t offset =
-            static_cast<std::size_t>(*row) + static_cast<std::size_t>(*column);
-        if (++column == columns.end()) {
-          column = columns.begin();
-          ++row;
-        }
-        return std::min(offset, last);
-      });
+  return gather(tensor, std::move(shape), [&](std::size_t first) {
+    return [last = tensor.size() - 1, row = rows.data() + first / columns.size(),
+            column = first % columns.size(), columns]() mutable {
+      const std::size_t offset =
+          static_cast<std::size_t>(*row) + static_cast<std::size_t>(columns[column]);
+      if (++column == columns.size()) {
+        column = 0;
+        ++row;
+      }
+      return std::min(offset, last);
+    };
+  });
 }
 
 }  // namespace regraft

@@ -79,6 +79,8 @@ Datum Evaluator::cached(const Expr& expr) {
     result = call(*inner.function, arguments);
   }
   step_limit_ += steps_ - before;
+  // It may be read after edits, and so must be made now.
+  if (result.is_lazy()) result.as_list();
   return results.emplace(std::move(key), std::move(result)).first->second;
 }
 

@@ -49,4 +49,13 @@ const void* Session::cached(const detail::AnalysisKey& key) {
   return result.value.get();
 }
 
+std::vector<NodeId> Pass::nodes() {
+  std::vector<NodeId> all;
+  all.reserve(graph().node_count());
+  for (const RegionId region : graph().regions()) {
+    for (const NodeId node : graph().nodes(region)) all.push_back(node);
+  }
+  return all;
+}
+
 }  // namespace regraft

@@ -1,5 +1,6 @@
 #include "engine/run/needed_analyses.h"
 
+#include <algorithm>
 #include <unordered_set>
 
 #include "engine/graph/search.h"
@@ -21,16 +22,15 @@ void append_parts(const Expr* expr, std::vector<const Expr*>& parts) {
   if (expr->function != nullptr) parts.push_back(&expr->function->body);
 }
 
-}  // namespace
-
-std::vector<detail::AnalysisKey> needed_analyses(std::span<const Rule* const> rules) {
+/// Each once, in the order in which they are met.
+std::vector<const detail::Builtin*> builtins_called_by(std::span<const Rule* const> rules) {
   std::vector<const Expr*> roots;
   for (const Rule* const rule : rules) append_expressions(rule->clauses, roots);
-  std::unordered_set<const detail::Builtin*> builtins;
-  std::vector<detail::AnalysisKey> analyses;
+  std::unordered_set<const detail::Builtin*> seen;
+  std::vector<const detail::Builtin*> builtins;
   const auto gather = at_event<boost::on_discover_vertex>([&](const Expr* expr) {
-    if (expr->builtin == nullptr || !builtins.insert(expr->builtin).second) return;
-    analyses.insert(analyses.end(), expr->builtin->analyses.begin(), expr->builtin->analyses.end());
+    if (expr->builtin != nullptr && seen.insert(expr->builtin).second)
+      builtins.push_back(expr->builtin);
   });
   SparseColors<const Expr*> colors;
   std::vector<const Expr*> scratch;
@@ -38,7 +38,21 @@ std::vector<detail::AnalysisKey> needed_analyses(std::span<const Rule* const> ru
     visit_from(unfolding(append_parts, scratch), root, boost::make_assoc_property_map(colors),
                gather);
   }
+  return builtins;
+}
+
+}  // namespace
+
+std::vector<detail::AnalysisKey> needed_analyses(std::span<const Rule* const> rules) {
+  std::vector<detail::AnalysisKey> analyses;
+  for (const detail::Builtin* const builtin : builtins_called_by(rules)) {
+    analyses.insert(analyses.end(), builtin->analyses.begin(), builtin->analyses.end());
+  }
   return analyses;
+}
+
+bool may_inline(std::span<const Rule* const> rules) {
+  return std::ranges::count(builtins_called_by(rules), "inline", &detail::Builtin::name) > 0;
 }
 
 }  // namespace regraft

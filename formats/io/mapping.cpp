@@ -71,12 +71,16 @@ Mapping::Mapping(int descriptor, std::size_t size) {
   void* const begin = ::mmap(nullptr, size, PROT_READ, MAP_PRIVATE, descriptor, 0);
   if (begin == MAP_FAILED) throw std::system_error(errno, std::generic_category());
   bytes_ = {static_cast<const char*>(begin), size};
+  pageable_.emplace(bytes_);
   slot_->has_faulted = false;
   slot_->size = size;
   slot_->begin = static_cast<char*>(begin);
 }
 
-Mapping::~Mapping() { ::munmap(slot_->begin.exchange(nullptr), bytes_.size()); }
+Mapping::~Mapping() {
+  pageable_.reset();
+  ::munmap(slot_->begin.exchange(nullptr), bytes_.size());
+}
 
 bool Mapping::has_faulted() const { return slot_->has_faulted; }
 

@@ -2,11 +2,14 @@
 #pragma once
 
 #include <cstddef>
+#include <optional>
 #include <string_view>
+
+#include "engine/support/paging.h"
 
 namespace regraft {
 
-/// A whole file, mapped for reading.
+/// A whole file, mapped for reading and `Pageable`.
 class Mapping {
  public:
   struct Slot;
@@ -26,6 +29,7 @@ class Mapping {
  private:
   std::string_view bytes_;
   Slot* slot_;
+  std::optional<Pageable> pageable_;
 };
 
 /// While one exists, touching a lost page of a `Mapping` gives zeros and not SIGBUS. Any other

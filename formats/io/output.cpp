@@ -14,6 +14,7 @@
 #include <utility>
 #include <vector>
 
+#include "engine/support/paging.h"
 #include "formats/io/folder_update.h"
 #include "formats/io/paths.h"
 #include "formats/io/protected_files.h"
@@ -25,7 +26,9 @@ namespace {
 
 namespace fs = std::filesystem;
 
+/// Files are written in aligned blocks of this size, for which the kernel can use large pages.
 constexpr std::size_t kBufferBytes = std::size_t{256} << 10U;
+constexpr std::size_t kPageBytes = 4096;
 
 fs::path resolve_output(const fs::path& path) {
   std::error_code error;
@@ -135,10 +138,14 @@ class Output::State {
   }
 
   void write(std::string_view bytes) {
-    if (descriptor_ >= 0 && buffer_.size() + bytes.size() > kBufferBytes) {
+    while (descriptor_ >= 0 && bytes.size() >= room()) {
+      const std::string_view part = bytes.substr(0, room());
+      note_reading(part);
+      buffer_.append(part);
       flush();
-      if (bytes.size() >= kBufferBytes) return write_through(bytes);
+      bytes.remove_prefix(part.size());
     }
+    note_reading(bytes);
     buffer_.append(bytes);
   }
 
@@ -146,23 +153,29 @@ class Output::State {
     if (descriptor_ < 0 || input.descriptor() < 0 || part.size() < kBufferBytes / 4) {
       return write(part);
     }
-    flush();
     off_t offset = part.data() - input.bytes().data();
     const off_t end = offset + static_cast<off_t>(part.size());
-    for (ssize_t copied = 1; copied > 0 && offset != end;) {
-      copied =
-          ::copy_file_range(input.descriptor(), &offset, descriptor_, nullptr, end - offset, 0);
+    // Where pages line up, a file system may share them. Where not, the kernel is a third slower.
+    if (offset % kPageBytes == (written_ + buffer_.size()) % kPageBytes) {
+      flush();
+      for (ssize_t copied = 1; copied > 0 && offset != end;) {
+        copied =
+            ::copy_file_range(input.descriptor(), &offset, descriptor_, nullptr, end - offset, 0);
+        written_ += std::max<ssize_t>(copied, 0);
+      }
     }
-    // The kernel does not copy between file systems or into a pipe. Reading the rest, unlike
-    // touching the mapping, keeps it out of this process's memory.
+    // Nor does it copy between file systems or into a pipe. Reading, unlike touching the mapping,
+    // keeps the file out of this process's memory.
     while (offset < end) {
-      buffer_.resize(std::min<std::size_t>(kBufferBytes, end - offset));
-      const ssize_t count = ::pread(input.descriptor(), buffer_.data(), buffer_.size(), offset);
+      const std::size_t held = buffer_.size();
+      const std::size_t wanted = std::min<std::size_t>(room(), end - offset);
+      buffer_.resize(held + wanted);
+      const ssize_t count = ::pread(input.descriptor(), buffer_.data() + held, wanted, offset);
       if (count <= 0) throw Error(fmt::format("cannot read {} to its end", input.name()));
-      write_through(std::string_view(buffer_).substr(0, count));
+      buffer_.resize(held + count);
       offset += count;
+      if (room() == 0) flush();
     }
-    buffer_.clear();
   }
 
   Output& companion(const fs::path& path) {
@@ -259,13 +272,11 @@ class Output::State {
     throw Error(fmt::format("cannot write {}: {}", name_, error.code().message()));
   }
 
-  void flush() {
-    write_through(buffer_);
-    buffer_.clear();
-  }
+  /// What the buffer takes before it ends at a block's end.
+  std::size_t room() const { return kBufferBytes - written_ % kBufferBytes - buffer_.size(); }
 
-  void write_through(std::string_view bytes) const {
-    while (!bytes.empty()) {
+  void flush() {
+    for (std::string_view bytes = buffer_; !bytes.empty();) {
       const ssize_t count = ::write(descriptor_, bytes.data(), bytes.size());
       if (count >= 0) {
         bytes.remove_prefix(count);
@@ -273,6 +284,8 @@ class Output::State {
         fail_to_write(name_);
       }
     }
+    written_ += buffer_.size();
+    buffer_.clear();
   }
 
   std::string name_;
@@ -283,6 +296,7 @@ class Output::State {
   /// Negative for memory, where the buffer holds everything.
   int descriptor_ = -1;
   std::string buffer_;
+  std::size_t written_ = 0;
   std::map<fs::path, Output> companions_;
   State* first_companion_ = nullptr;
   std::vector<fs::path> removals_;

@@ -45,7 +45,7 @@ class Output {
 
   /// Buffered, so small pieces are cheap.
   void write(std::string_view bytes);
-  /// As `write` for part of `input.bytes()`. A long part goes from file to file in the kernel.
+  /// As `write` for part of `input.bytes()`. A long part goes from file to file, past the mapping.
   void copy(const Input& input, std::string_view part);
 
   /// Another file that belongs with this one, such as a model's weights. Missing folders are made.

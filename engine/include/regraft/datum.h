@@ -17,6 +17,7 @@ namespace regraft {
 
 class Datum;
 class Dict;
+class LazyList;
 struct Attribute;
 struct FunctionRef;
 using List = std::vector<Datum>;
@@ -76,6 +77,9 @@ class Datum {
   Datum(RegionId region) : Datum(region ? Kind::Region : Kind::None, region.index()) {}
   // NOLINTEND(google-explicit-constructor)
 
+  /// A list that is made only when `as_list` is called. See <regraft/edge_lists.h>.
+  static Datum lazy(std::shared_ptr<const LazyList> list);
+
   /// A list of anything that converts to a datum.
   template <class Range>
   static Datum list_of(const Range& range) {
@@ -91,6 +95,7 @@ class Datum {
   /// A bool, an int or a float.
   bool is_number() const { return is(Kind::Bool) || is(Kind::Int) || is(Kind::Float); }
   bool is_single() const { return single_; }
+  bool is_lazy() const { return lazy_; }
 
   // Each accessor throws `Error` ("expected a list, found an int") for any other kind. As in
   // Python, a bool is an int and an int is a float.
@@ -101,7 +106,10 @@ class Datum {
     return std::bit_cast<double>(payload(Kind::Float));
   }
   const std::string& as_string() const { return object<std::string>(Kind::String); }
-  const List& as_list() const { return object<List>(Kind::List); }
+  const List& as_list() const { return lazy_ ? made_list() : object<List>(Kind::List); }
+  /// These two leave a lazy list unmade. The index must be in range.
+  std::size_t list_size() const { return lazy_ ? lazy_size() : as_list().size(); }
+  Datum list_at(std::size_t index) const;
   const Attributes& as_dict() const { return object<Attributes>(Kind::Dict); }
   const Dict& as_map() const { return object<Dict>(Kind::Map); }
   const FunctionRef& as_function() const { return object<FunctionRef>(Kind::Function); }
@@ -135,6 +143,8 @@ class Datum {
   Datum(Kind kind, std::int64_t payload) : kind_(kind), payload_(payload) {}
   [[noreturn]] void refuse(Kind wanted) const;
   void nest(const Datum& part);
+  const List& made_list() const;
+  std::size_t lazy_size() const;
 
   std::int64_t payload(Kind wanted) const {
     if (kind_ != wanted) refuse(wanted);
@@ -152,6 +162,7 @@ class Datum {
 
   Kind kind_ = Kind::None;
   bool single_ = false;
+  bool lazy_ = false;
   SpellingId spelling_;
   std::int64_t payload_ = 0;
   std::shared_ptr<const void> object_;

@@ -24,9 +24,13 @@ inline constexpr std::size_t kApplicationsPerNode = 8;
 /// It may also take `kWork + kWorkPerNode * nodes` steps, which bounds rules that get ever slower.
 inline constexpr std::size_t kWork = 50'000'000;
 inline constexpr std::size_t kWorkPerNode = 10'000;
+/// And this many more for each element of the model's constants.
+inline constexpr std::size_t kWorkPerElement = 2;
 /// A run may build `kNewNodes + kNewNodesPerNode * nodes` nodes.
 inline constexpr std::size_t kNewNodes = 1'000'000;
 inline constexpr std::size_t kNewNodesPerNode = 20;
+/// Beyond that, the calls of a model may be inlined to this many nodes.
+inline constexpr std::size_t kInlinedNodes = 10'000'000;
 
 /// Endpoints in the copies that buffer symbols make of a graph for its second and later calls.
 inline constexpr std::size_t kCallSiteEndpoints = 5'000'000;

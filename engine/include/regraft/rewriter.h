@@ -178,6 +178,9 @@ class Pass : public Session {
 
   /// Runs `edit` as one application at `root`. False if it was skipped or changed nothing.
   virtual bool apply(NodeId root, const std::function<void(Rewriter&)>& edit) = 0;
+  /// The nodes to work on now, operands first. For a pass that treats each node by itself: a
+  /// fixpoint that is slow to settle will then also run it on a few nodes at a time.
+  virtual std::vector<NodeId> nodes();
   /// Removes the computations and functions that nothing calls. False if there are none.
   virtual bool remove_uncalled_functions() = 0;
 };

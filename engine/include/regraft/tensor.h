@@ -51,6 +51,9 @@ class Tensor {
 
   /// The same elements in another shape of the same size.
   Tensor reshaped(Shape shape) const;
+  /// The same tensor, fit to be kept for long, as a graph does with its constants. Once some
+  /// megabytes of these are in memory, the bytes of further ones lie in a temporary file.
+  Tensor stored() const;
 
   /// The same type and the same bits.
   friend bool operator==(const Tensor& a, const Tensor& b);

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <tuple>
+#include <unordered_map>
 
 #include "engine/data/arithmetic.h"
 
@@ -46,7 +47,14 @@ bool is_array(Type type) { return type.has_rank() && type.dtype() != token_type(
 
 bool is_complete(Type type) {
   if (!type.is_tensor()) {
-    return !type.is_unknown() && std::ranges::all_of(type.elements(), is_complete);
+    if (type.is_unknown()) return false;
+    constexpr std::size_t kFew = 16;
+    if (type.elements().size() <= kFew) return std::ranges::all_of(type.elements(), is_complete);
+    // Each reader of a wide tuple asks again.
+    thread_local std::unordered_map<std::uint32_t, bool> verdicts;
+    if (const auto known = verdicts.find(type.id()); known != verdicts.end()) return known->second;
+    const bool verdict = std::ranges::all_of(type.elements(), is_complete);
+    return verdicts[type.id()] = verdict;
   }
   return type.has_rank() && type.dtype() != DType::Unknown && type.dtype() != DType::String;
 }

@@ -15,7 +15,7 @@ namespace {
 
 namespace fs = std::filesystem;
 
-/// A shorter tensor is copied, so that it does not hold its file open.
+/// The tensors of a shorter file are copied, so that they do not hold it open.
 constexpr std::uint64_t kShortestMapped = std::uint64_t{4} << 20U;
 /// Git LFS's pointers are shorter than this, by its specification.
 constexpr std::uint64_t kLongestLfsPointer = 1024;
@@ -105,13 +105,15 @@ std::shared_ptr<const Input> ExternalData::open(const FileSpan& span) {
 }
 
 std::string_view ExternalData::load(const FileSpan& span) {
-  if (span.length >= kShortestMapped) {
+  if (files_.at(span.file).state.size >= kShortestMapped) {
     return hold(span.file).bytes().substr(span.offset, span.length);
   }
   const std::shared_ptr<const Input> input = open(span);
-  const std::string& copy = copies_.emplace_back(input->bytes().substr(span.offset, span.length));
+  std::string bytes(input->bytes().substr(span.offset, span.length));
   input->verify();
-  return copy;
+  const Tensor::Shape shape = {std::ssize(bytes)};
+  copies_.push_back(Tensor::from_bytes(DType::U8, shape, std::move(bytes)).stored());
+  return copies_.back().bytes();
 }
 
 void ExternalData::verify() const {

@@ -1,14 +1,15 @@
 #pragma once
 
 #include <cstdint>
-#include <deque>
 #include <filesystem>
 #include <map>
 #include <memory>
 #include <string>
 #include <string_view>
+#include <vector>
 
 #include "formats/io/input.h"
+#include "regraft/tensor.h"
 
 namespace regraft::onnx {
 
@@ -54,7 +55,7 @@ class ExternalData {
   std::map<std::string, const FileStamp*, std::less<>> locations_;
   std::shared_ptr<const Input> latest_;
   std::map<std::filesystem::path, std::shared_ptr<const Input>> held_;
-  std::deque<std::string> copies_;
+  std::vector<Tensor> copies_;
 };
 
 /// Whether a file holds Git LFS's stand-in, and not its real content.

@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <climits>
 
+#include "engine/support/paging.h"
 #include "formats/onnx/proto/external_data.h"
 #include "formats/onnx/proto/schema.h"
 #include "ops/onnx/element_types.h"
@@ -25,6 +26,7 @@ auto reading(std::string_view name, const Read& read) {
 }
 
 Tensor load_list(const StoredTensor& stored) {
+  note_reading(stored.source);
   const std::uint32_t tag = list_field(stored.dtype);
   std::string bytes;
   std::vector<std::int64_t> integers;

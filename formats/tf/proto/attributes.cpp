@@ -241,7 +241,7 @@ void encode_element(const Graph& graph, Member member, Tag number, const Datum& 
     case kBool: return writer.add_bool(number, value.as_bool());
     case kType: return writer.add_enum(number, encode_dtype(value.as_dtype()));
     case kShape: return writer.add_message(number, encode_shape(as_shape(value)));
-    case kTensor: return writer.add_message(number, encode_tensor(value.as_tensor()));
+    case kTensor: return writer.add_message(number, encode_tensor(value.as_tensor()).str());
     default: return writer.add_message(number, encode_function(graph, value.as_function()));
   }
 }
@@ -312,6 +312,11 @@ void add_attribute(const Graph& graph, const Attribute& attribute, Symbol kind, 
   entry.add_string(MapEntry::kKey, attribute.name.str());
   if (value.spelling()) {
     entry.add_borrowed(MapEntry::kValue, GraphInternals(graph).spelling(value.spelling()).bytes);
+  } else if (value.is(Datum::Kind::Tensor)) {
+    // Not by way of a string, which would copy a weight.
+    Message holder;
+    holder.add_message(kTensor, encode_tensor(value.as_tensor()));
+    entry.add_message(MapEntry::kValue, std::move(holder));
   } else {
     entry.add_string(MapEntry::kValue, encode_value(graph, kind_for(kind, value), value));
   }

@@ -7,6 +7,7 @@
 #include <charconv>
 #include <protozero/pbf_writer.hpp>
 
+#include "engine/support/paging.h"
 #include "formats/tf/proto/messages.h"
 #include "regraft/error.h"
 #include "regraft/limits.h"
@@ -104,6 +105,7 @@ std::string expand_list(std::string_view message, DType dtype, std::size_t count
 }
 
 Tensor load_numbers(std::string_view message, DType dtype, const Tensor::Shape& shape) {
+  note_reading(message);
   std::string bytes(find_bytes(message, tensor_proto::kContent));
   if (bytes.empty()) bytes = expand_list(message, dtype, element_count(shape));
   if (bit_width(dtype) >= 8) return Tensor::from_bytes(dtype, shape, std::move(bytes));
@@ -209,21 +211,22 @@ std::optional<Tensor> decode_tensor(std::string_view message) {
   return Tensor::deferred(dtype, shape, [=] { return load_numbers(message, dtype, shape); });
 }
 
-std::string encode_tensor(const Tensor& tensor) {
-  std::string message;
-  protozero::pbf_writer writer(message);
-  writer.add_enum(tensor_proto::kDtype, encode_dtype(tensor.dtype()));
-  writer.add_message(tensor_proto::kShape, encode_shape(tensor.shape()));
+protobuf::Message encode_tensor(const Tensor& tensor) {
+  protobuf::Message message;
+  message.add_integer(tensor_proto::kDtype, encode_dtype(tensor.dtype()));
+  message.add_string(tensor_proto::kShape, encode_shape(tensor.shape()));
   if (tensor.size() == 0) return message;
   if (tensor.dtype() == DType::String) {
     for (const std::string& element : tensor.strings()) {
-      writer.add_bytes(tensor_proto::kStrings, element);
+      message.add_string(tensor_proto::kStrings, element);
     }
   } else if (bit_width(tensor.dtype()) < 8) {
     const std::vector<std::int64_t> elements = tensor.ints();
-    writer.add_packed_int64(tensor_proto::kInts, elements.begin(), elements.end());
+    std::string packed;
+    for (const std::int64_t element : elements) protozero::add_varint_to_buffer(&packed, element);
+    message.add_string(tensor_proto::kInts, packed);
   } else {
-    writer.add_bytes(tensor_proto::kContent, tensor.bytes().data(), tensor.bytes().size());
+    message.add_borrowed(tensor_proto::kContent, tensor.bytes());
   }
   return message;
 }

@@ -6,6 +6,7 @@
 #include <string>
 #include <string_view>
 
+#include "formats/protobuf/message.h"
 #include "regraft/tensor.h"
 
 namespace regraft::tf {
@@ -22,6 +23,7 @@ std::string encode_shape(const PartialShape& shape);
 
 /// Reads no elements. Absent if the message is no array of a definite shape.
 std::optional<Tensor> decode_tensor(std::string_view message);
-std::string encode_tensor(const Tensor& tensor);
+/// The message may borrow the tensor's bytes.
+protobuf::Message encode_tensor(const Tensor& tensor);
 
 }  // namespace regraft::tf

@@ -15,18 +15,12 @@ namespace {
 using Int = std::int64_t;
 using Bits = std::uint64_t;
 
-Tensor broadcast_operand(const Operation& op, std::size_t position) {
-  // Before opset 7 this attribute aligned the operands in another way.
-  require(op.setting("axis").is_none());
-  return broadcast_to(op.operand(position), op.shape());
-}
-
 Reals reals(const Operation& op, std::size_t position) {
-  return broadcast_operand(op, position).doubles();
+  return op.broadcast_operand(position).doubles();
 }
 
 Ints ints(const Operation& op, std::size_t position) {
-  const Tensor tensor = broadcast_operand(op, position);
+  const Tensor tensor = op.broadcast_operand(position);
   require(!is_float(tensor.dtype()));
   Ints elements = tensor.ints();
   // The upper half of u64 would be taken for negative numbers.
@@ -203,7 +197,7 @@ Tensor convert(const Operation& op) {
   const bool dequantizes = is_integer(tensor.dtype()) && bit_width(tensor.dtype()) == 8 &&
                            is_float(op.dtype()) && tensor.shape().size() >= 2;
   require(!dequantizes);
-  return cast(tensor, op.dtype());
+  return cast(op.broadcast_operand(0), op.dtype());
 }
 
 constexpr Kernel kElementwiseKernels[] = {

@@ -88,15 +88,15 @@ Tensor scatter_nd(const Operation& op) { return scatter(op, flatten(slice_offset
 
 Tensor where(const Operation& op) {
   const Tensor::Shape shape = op.shape();
-  Ints offsets = broadcast_to(op.operand(0), shape).ints();
+  Ints offsets = op.broadcast_operand(0).ints();
   const std::int64_t count = std::ssize(offsets);
   for (std::int64_t i = 0; i < count; ++i) offsets[i] = offsets[i] != 0 ? i : count + i;
   // onnxruntime turns a -0.0 from this side into 0.0.
   if (is_float(op.dtype())) {
-    const Reals firsts = broadcast_to(op.operand(1), shape).doubles();
+    const Reals firsts = op.broadcast_operand(1).doubles();
     for (const std::int64_t i : offsets) require(i >= count || !is_negative_zero(firsts[i]));
   }
-  const Tensor both = pool(broadcast_to(op.operand(1), shape), broadcast_to(op.operand(2), shape));
+  const Tensor both = pool(op.broadcast_operand(1), op.broadcast_operand(2));
   return select(both, {offsets}, shape);
 }
 
@@ -147,7 +147,7 @@ constexpr Kernel kIndexingKernels[] = {
     {"Scatter", scatter_elements},
     {"ScatterElements", scatter_elements},
     {"ScatterND", scatter_nd},
-    {"Where", where},
+    {.op = "Where", .compute = where, .is_elementwise = true},
     {"Trilu", triangle},
     {"EyeLike", eye},
     {"NonZero", non_zero},

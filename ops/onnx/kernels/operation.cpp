@@ -4,20 +4,25 @@
 #include <cmath>
 
 #include "regraft/limits.h"
+#include "regraft/tensor_math.h"
 
 namespace regraft::onnx::kernels {
 namespace {
 
 /// Indexed by the op's symbol.
-std::vector<const Kernel*> index_kernels() {
-  std::vector<const Kernel*> index;
-  for (const auto kernels :
-       {elementwise_kernels(), layout_kernels(), indexing_kernels(), reduction_kernels()}) {
+std::vector<Kernel> index_kernels() {
+  std::vector<Kernel> index;
+  const auto add = [&](std::span<const Kernel> kernels, bool are_elementwise) {
     for (const Kernel& kernel : kernels) {
       const std::size_t id = Symbol(kernel.op).id();
       index.resize(std::max(index.size(), id + 1));
-      index[id] = &kernel;
+      index[id] = kernel;
+      index[id].is_elementwise |= are_elementwise;
     }
+  };
+  add(elementwise_kernels(), true);
+  for (const auto others : {layout_kernels(), indexing_kernels(), reduction_kernels()}) {
+    add(others, false);
   }
   return index;
 }
@@ -54,6 +59,24 @@ Tensor Operation::operand(std::size_t position) const {
   return *tensor;
 }
 
+Tensor Operation::broadcast_operand(std::size_t position) const {
+  // Before opset 7 this attribute aligned the operands in another way.
+  require(setting("axis").is_none());
+  const Tensor::Shape whole = static_shape(graph().type(output_));
+  return block_ ? broadcast_block(operand(position), whole, *block_)
+                : broadcast_to(operand(position), whole);
+}
+
+bool Operation::is_large() const {
+  return graph().type(output_).is_static() && bit_width(dtype()) > 0 &&
+         element_count(shape()) > kBlockSize;
+}
+
+Tensor::Shape Operation::shape() const {
+  if (block_) return {static_cast<std::int64_t>(block_->count)};
+  return static_shape(graph().type(output_));
+}
+
 std::size_t Operation::axis() const {
   return to_position(setting("axis").as_int(), operand(0).shape().size());
 }
@@ -70,9 +93,20 @@ std::vector<Tensor::Shape> Operation::earlier_shapes() const {
   return shapes;
 }
 
+// Kernels compute in 64 bits, which for a whole tensor would take many times its size. What they
+// ask of the graph, the first block has asked before any thread starts.
+Tensor Kernel::run(const Operation& whole) const {
+  if (!is_elementwise || !whole.is_large()) return compute(whole);
+  return fill_in_blocks(whole.dtype(), whole.shape(), [&](Block block, char* bytes) {
+    const Tensor part = compute(whole.only(block));
+    require(part.dtype() == whole.dtype() && part.size() == block.count);
+    std::ranges::copy(part.bytes(), bytes);
+  });
+}
+
 const Kernel* find_kernel(Symbol op) {
-  static const std::vector<const Kernel*> index = index_kernels();
-  return op.id() < index.size() ? index[op.id()] : nullptr;
+  static const std::vector<Kernel> index = index_kernels();
+  return op.id() < index.size() && !index[op.id()].op.empty() ? &index[op.id()] : nullptr;
 }
 
 }  // namespace regraft::onnx::kernels

@@ -9,6 +9,7 @@
 #include <vector>
 
 #include "ops/onnx/node_view.h"
+#include "regraft/tensor_blocks.h"
 
 namespace regraft::onnx::kernels {
 
@@ -25,7 +26,16 @@ class Operation : public NodeView {
   Operation(const Graph& graph, ValueId output, std::span<const std::optional<Tensor>> operands)
       : NodeView(graph, graph.producer(output)), output_(output), operands_(operands) {}
 
+  /// The computation of only these elements of the output, as a vector.
+  Operation only(Block block) const {
+    Operation part = *this;
+    part.block_ = block;
+    return part;
+  }
+
   Tensor operand(std::size_t position) const;
+  /// The operand's elements that go with those to be computed.
+  Tensor broadcast_operand(std::size_t position) const;
   /// The `axis` attribute, as a position among the axes of the first operand.
   std::size_t axis() const;
   /// A list that is an attribute in old opsets and an operand in new ones. Empty if it is neither.
@@ -33,7 +43,9 @@ class Operation : public NodeView {
 
   // The output's type comes from inference, so no kernel works it out again.
   DType dtype() const { return graph().type(output_).dtype(); }
-  Tensor::Shape shape() const { return static_shape(graph().type(output_)); }
+  Tensor::Shape shape() const;
+  /// Whether the output is of several blocks.
+  bool is_large() const;
   /// The shapes of the outputs before this one.
   std::vector<Tensor::Shape> earlier_shapes() const;
   Tensor result(const Ints& elements) const {
@@ -44,16 +56,21 @@ class Operation : public NodeView {
  private:
   ValueId output_;
   std::span<const std::optional<Tensor>> operands_;
+  std::optional<Block> block_;
 };
 
 struct Kernel {
   std::string_view op;
   /// Null for an op whose result comes from its operand's shape alone.
-  Tensor (*compute)(const Operation&);
+  Tensor (*compute)(const Operation&) = nullptr;
   /// Whether a result of the first operand's type is that operand.
   bool keeps_elements = false;
   /// Operands after these give only a type, so they need not be constants.
   std::size_t operands_read = SIZE_MAX;
+  /// Whether it reads elements only through `broadcast_operand`, and so can work on a block.
+  bool is_elementwise = false;
+
+  Tensor run(const Operation& whole) const;
 };
 
 /// Null for an op that is not folded. Every op that is folded is pure.

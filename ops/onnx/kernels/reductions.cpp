@@ -5,6 +5,7 @@
 #include <functional>
 
 #include "ops/onnx/kernels/select.h"
+#include "regraft/tensor_elements.h"
 #include "regraft/tensor_math.h"
 
 namespace regraft::onnx::kernels {
@@ -27,7 +28,8 @@ Reals exact_reals(const Tensor& tensor) {
 
 /// A tensor's elements in groups that differ only along some axes.
 struct Groups {
-  Groups(const Tensor& tensor, const Ints& axes) : elements(exact_reals(tensor)) {
+  Groups(const Tensor& tensor, const Ints& axes) : source(tensor) {
+    element::require_numeric(tensor.dtype());
     AxisOffsets outer = identity_offsets(tensor.shape());
     AxisOffsets inner(outer.size(), Ints{0});
     std::vector<bool> is_inner(outer.size(), axes.empty());
@@ -45,13 +47,19 @@ struct Groups {
     Reals results(starts.size());
     Reals group(members.size());
     for (std::size_t i = 0; i < starts.size(); ++i) {
-      for (std::size_t j = 0; j < members.size(); ++j) group[j] = elements[starts[i] + members[j]];
+      for (std::size_t j = 0; j < members.size(); ++j) group[j] = at(starts[i] + members[j]);
       results[i] = function(group);
     }
     return results;
   }
 
-  Reals elements;
+  double at(std::size_t offset) const {
+    return checked(element::load_double(dtype, bytes, offset), dtype);
+  }
+
+  Tensor source;
+  DType dtype = source.dtype();
+  const char* bytes = source.bytes().data();
   Ints starts;
   Ints members;
 };
@@ -154,17 +162,17 @@ Tensor cumulative_sum(const Operation& op) {
   if (op.flag("reverse")) std::ranges::reverse(groups.members);
   const bool is_exclusive = op.flag("exclusive");
   const DType dtype = op.dtype();
+  Reals totals(groups.source.size());
   for (const std::int64_t start : groups.starts) {
     // Adding to -0.0 leaves the first element as it is, whatever its sign.
     double total = is_exclusive ? 0.0 : -0.0;
     for (const std::int64_t member : groups.members) {
-      double& element = groups.elements[start + member];
       const double before = total;
-      total = partial_result(checked(total + element, dtype), dtype);
-      element = is_exclusive ? before : total;
+      total = partial_result(checked(total + groups.at(start + member), dtype), dtype);
+      totals[start + member] = is_exclusive ? before : total;
     }
   }
-  return op.result(groups.elements);
+  return op.result(totals);
 }
 
 Tensor matmul(const Operation& op) {

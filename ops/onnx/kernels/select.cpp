@@ -103,13 +103,16 @@ Tensor concatenate(std::span<const Tensor> parts, std::size_t axis, Tensor::Shap
   }
   require(given == total);
   const std::size_t rows = total == 0 ? 0 : element_count(outer);
-  std::string bytes;
-  bytes.reserve(total);
-  for (std::size_t row = 0; row < rows; ++row) {
-    for (const Tensor& part : parts) {
-      const std::size_t length = part.byte_size() / rows;
-      bytes += part.bytes().substr(row * length, length);
+  std::string bytes = element::allocate(dtype, element_count(shape));
+  // One part after another, so that only one need be in memory.
+  std::size_t column = 0;
+  for (const Tensor& part : parts.first(rows == 0 ? 0 : parts.size())) {
+    const std::string_view source = part.bytes();
+    const std::size_t length = source.size() / rows;
+    for (std::size_t row = 0; row < rows; ++row) {
+      source.copy(bytes.data() + row * (total / rows) + column, length, row * length);
     }
+    column += length;
   }
   return Tensor::from_bytes(dtype, std::move(shape), std::move(bytes));
 }

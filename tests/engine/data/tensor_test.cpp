@@ -2,6 +2,7 @@
 
 #include <gtest/gtest.h>
 
+#include <algorithm>
 #include <cmath>
 
 #include "regraft/datum.h"
@@ -14,6 +15,34 @@ namespace {
 
 using Ints = std::vector<std::int64_t>;
 using Doubles = std::vector<double>;
+
+TEST(Tensor, HalvesRoundToNearestAndTiesToEven) {
+  const auto check = [](auto decode, auto encode, unsigned infinity) {
+    for (unsigned low = 0; low < infinity; ++low) {
+      const double step = low == 0 ? decode(1) : decode(low) - decode(low - 1);
+      const double high = low + 1 == infinity ? decode(low) + step : decode(low + 1);
+      const double tie = (decode(low) + high) / 2;
+      ASSERT_EQ(encode(std::nextafter(tie, 0)), low);
+      ASSERT_EQ(encode(tie), low + low % 2);
+      ASSERT_EQ(encode(-std::nextafter(tie, high)), 0x8000 + low + 1);
+    }
+    EXPECT_EQ(encode(1e300), infinity);
+  };
+  check(element::from_f16, element::to_f16, 0x7c00);
+  check(element::from_bf16, element::to_bf16, 0x7f80);
+}
+
+TEST(Tensor, TheFirstFailureInALargeTensorIsTheOneReported) {
+  Doubles numbers(1'000'000, 300);
+  std::fill_n(numbers.begin(), 200'000, 0);
+  numbers[196'000] = 256;
+  try {
+    cast(Tensor::from_doubles(DType::F32, {1'000'000}, numbers), DType::U8);
+    FAIL();
+  } catch (const Error& error) {
+    EXPECT_STREQ(error.what(), "256 does not fit in u8");
+  }
+}
 
 TEST(Tensor, EveryHalfSurvivesARoundTrip) {
   for (unsigned bits = 0; bits <= UINT16_MAX; ++bits) {
