@@ -2,8 +2,10 @@
 
 #include <fmt/core.h>
 
+#include <algorithm>
 #include <cstdio>
 #include <deque>
+#include <iostream>
 
 namespace regraft::cli {
 namespace {
@@ -69,6 +71,25 @@ Status check(const Arguments& arguments) {
     if (!findings.errors.empty()) status = kFailure;
   }
   return status;
+}
+
+Status format(const Arguments& arguments) {
+  Status status = kSuccess;
+  for (const std::string& path : arguments.rule_sets) {
+    try {
+      if (tools::format_rules(path, arguments.dry_run) || !arguments.dry_run) continue;
+      fmt::print("{}: would change\n", path);
+      status = std::max(status, kNegative);
+    } catch (const Error& error) {
+      fmt::print(stderr, "{}\n", error.what());
+      status = kFailure;
+    }
+  }
+  return status;
+}
+
+Status serve_editor(const Arguments& /*arguments*/) {
+  return tools::serve_editor(std::cin, std::cout) ? kSuccess : kNegative;
 }
 
 Status test(const Arguments& arguments) {

@@ -45,6 +45,8 @@ Status apply(const Arguments& arguments);
 Status find(const Arguments& arguments);
 Status explain(const Arguments& arguments);
 Status check(const Arguments& arguments);
+Status format(const Arguments& arguments);
+Status serve_editor(const Arguments& arguments);
 Status test(const Arguments& arguments);
 Status show(const Arguments& arguments);
 Status diff(const Arguments& arguments);

@@ -131,6 +131,18 @@ void declare_check(CLI::App& app, Arguments& arguments) {
   add_format(app, arguments);
 }
 
+void declare_fmt(CLI::App& app, Arguments& arguments) {
+  app.add_option("FILES", arguments.rule_sets, "Rule files; - is standard input")
+      ->type_name("")
+      ->required();
+  app.add_flag("--check", arguments.dry_run,
+               "Change nothing, and name the files that would change");
+}
+
+void declare_lsp(CLI::App& app, Arguments& /*arguments*/) {
+  app.add_flag("--stdio", "Use standard input and output, as it always does");
+}
+
 void declare_test(CLI::App& app, Arguments& arguments) {
   add_rule_sets(app, arguments);
   add_repeated(app, "-r,--rules", "RULES", "The same as an operand",
@@ -193,6 +205,8 @@ constexpr auto kCommands = std::to_array<Command>({
     {"find", "List the nodes that match a pattern", declare_find, find},
     {"explain", "Tell where rules match, and why not elsewhere", declare_explain, explain},
     {"check", "Report the errors and warnings in rule files", declare_check, check},
+    {"fmt", "Give rule files the standard layout", declare_fmt, format},
+    {"lsp", "Serve an editor, as a language server for rule files", declare_lsp, serve_editor},
     {"test", "Run the tests in rule files", declare_test, test},
     {"show", "Print a graph in the syntax of rules, or draw it", declare_show, show},
     {"diff", "Compare two graphs, in text or in a picture", declare_diff, diff},

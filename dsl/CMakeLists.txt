@@ -8,6 +8,7 @@ regraft_component(
     loader.cpp
     module.cpp
     op_table_loader.cpp
+    rule_file.cpp
     syntax.cpp
     check/builtin_calls.cpp
     check/dropped_attributes.cpp
@@ -16,6 +17,10 @@ regraft_component(
     check/misuse.cpp
     check/op_calls.cpp
     check/shadowed_rules.cpp
+    layout/gaps.cpp
+    layout/layout.cpp
+    layout/page.cpp
+    layout/tokens.cpp
     lower/calls.cpp
     lower/expressions.cpp
     lower/graphs.cpp

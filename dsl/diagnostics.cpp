@@ -16,7 +16,8 @@ void Diagnostics::error(const Span& span, std::string_view message, const Span& 
 }
 
 void Diagnostics::error(const Span& span, const SourceError& error) {
-  if (errors_.admit(span, error.what())) errors_.entries.push_back({span, error.what()});
+  if (!errors_.admit(span, error.what())) return;
+  errors_.entries.push_back({span, error.what(), error.what()});
 }
 
 void Diagnostics::warning(const Span& span, std::string_view message) {
@@ -25,7 +26,18 @@ void Diagnostics::warning(const Span& span, std::string_view message) {
 
 void Diagnostics::warning(const Span& span, std::string_view message, const Span& other,
                           std::string_view note) {
-  warnings_.add(span, fmt::format("warning: {}", message), other, note);
+  warnings_.add(span, message, other, note);
+}
+
+std::vector<Finding> Diagnostics::findings() const {
+  std::vector<Finding> all;
+  for (const Log* log : {&errors_, &warnings_}) {
+    for (const auto& [span, text, message] : log->entries) {
+      all.push_back({log == &warnings_, span.file != nullptr ? span.file->name : "", span.place(),
+                     span.begin, span.end, message});
+    }
+  }
+  return all;
 }
 
 bool Diagnostics::Log::admit(const Span& span, std::string_view message) {
@@ -38,9 +50,13 @@ bool Diagnostics::Log::admit(const Span& span, std::string_view message) {
 void Diagnostics::Log::add(const Span& span, std::string_view message, const Span& other,
                            std::string_view note) {
   if (!admit(span, message)) return;
-  std::string text = span.file != nullptr ? point_at(span, message) : std::string(message);
-  if (other.file != nullptr) text += "\n" + point_at(other, fmt::format("note: {}", note));
-  entries.push_back({span, std::move(text)});
+  const std::string marked = fmt::format("{}{}", prefix, message);
+  Entry entry{span, span.file != nullptr ? point_at(span, marked) : marked, std::string(message)};
+  if (other.file != nullptr) {
+    entry.text += "\n" + point_at(other, fmt::format("note: {}", note));
+    entry.message += fmt::format("\n{}: {}", other.place(), note);
+  }
+  entries.push_back(std::move(entry));
 }
 
 std::vector<std::string> Diagnostics::Log::sorted() const {

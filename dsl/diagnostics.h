@@ -12,6 +12,17 @@
 
 namespace regraft::dsl {
 
+/// An error or a warning in parts, for a program to place.
+struct Finding {
+  bool is_warning = false;
+  /// Empty if it has no place.
+  std::string file;
+  std::string place;
+  std::size_t begin = 0;
+  std::size_t end = 0;
+  std::string message;
+};
+
 class Diagnostics {
  public:
   void error(const Span& span, std::string_view message);
@@ -31,16 +42,20 @@ class Diagnostics {
   /// File by file, in the order of the text.
   std::vector<std::string> errors() const { return errors_.sorted(); }
   std::vector<std::string> warnings() const { return warnings_.sorted(); }
+  std::vector<Finding> findings() const;
 
  private:
   static constexpr std::size_t kMostShown = 100;
 
   struct Entry {
     Span span;
+    /// With its line and a caret, and without.
     std::string text;
+    std::string message;
   };
 
   struct Log {
+    std::string_view prefix;
     std::vector<Entry> entries;
     /// A named pattern is checked wherever it is used, but each of its faults is shown once.
     std::set<std::tuple<const SourceFile*, std::uint32_t, std::string>> seen;
@@ -53,7 +68,7 @@ class Diagnostics {
   };
 
   Log errors_;
-  Log warnings_;
+  Log warnings_{.prefix = "warning: "};
 };
 
 /// "1 operand", "2 operands".

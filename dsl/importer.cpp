@@ -3,20 +3,15 @@
 #include <fmt/core.h>
 
 #include <algorithm>
-#include <array>
-#include <boost/algorithm/string/predicate.hpp>
-#include <cerrno>
-#include <cstring>
 #include <filesystem>
-#include <fstream>
 #include <optional>
 #include <unordered_map>
 
 #include "dsl/parse/comments.h"
 #include "dsl/parse/parser.h"
+#include "dsl/rule_file.h"
 #include "dsl/yaml/document.h"
 #include "dsl/yaml/reader.h"
-#include "regraft/characters.h"
 #include "regraft/limits.h"
 
 namespace regraft::dsl {
@@ -25,7 +20,6 @@ namespace {
 namespace fs = std::filesystem;
 using Kind = Syntax::Kind;
 
-constexpr std::size_t kMostMebibytes = 64;
 constexpr std::string_view kExtension = ".graft";
 
 /// A file that has been found.
@@ -37,42 +31,12 @@ struct Origin {
   bool is_shipped = false;
 };
 
-/// Without a byte-order mark, and with plain line ends.
-std::string cleaned(std::string text) {
-  text.erase(0, text.size() - without_byte_order_mark(text).size());
-  std::size_t kept = 0;
-  for (std::size_t i = 0; i < text.size(); ++i) {
-    if (text[i] == '\r' && text[i + 1] == '\n') continue;
-    text[kept++] = text[i] == '\r' ? '\n' : text[i];
-  }
-  text.resize(kept);
-  return text;
-}
-
-std::string read_file(const std::string& path) {
-  std::ifstream stream(path, std::ios::binary);
-  if (!stream) throw Error(fmt::format("cannot read '{}': {}", path, std::strerror(errno)));
-  std::string text;
-  std::array<char, 16384> buffer{};
-  while (stream.read(buffer.data(), buffer.size()).gcount() > 0) {
-    text.append(buffer.data(), stream.gcount());
-    if (text.size() > kMostMebibytes << 20U) {
-      throw Error(
-          fmt::format("'{}' is too large for a rule file, at over {} MiB", path, kMostMebibytes));
-    }
-  }
-  if (text.find('\0') != std::string::npos) {
-    throw Error(fmt::format("'{}' is not a rule file: it is not UTF-8 text", path));
-  }
-  return text;
-}
-
 std::optional<Snapshot::File> look_on_disk(const std::string& path, bool imported) {
   std::error_code ignored;
   const fs::file_status status = fs::status(path, ignored);
   // The command line may name a pipe, but an import must not wait on one.
   if (!fs::is_regular_file(status) && (imported || !fs::is_fifo(status))) return std::nullopt;
-  return Snapshot::File{fs::canonical(path, ignored).string(), read_file(path)};
+  return Snapshot::File{fs::canonical(path, ignored).string(), read_rule_file(path)};
 }
 
 /// A file that holds one rule with these clauses.
@@ -110,6 +74,7 @@ class Importer {
     SyntaxFile syntax = yaml ? read_yaml(file, diagnostics_)
                              : parse_declarations(Fragment::whole(file), diagnostics_);
     syntax.documentation = opening_comment(file.text);
+    syntax.source = &file;
     return syntax;
   }
 
@@ -185,9 +150,7 @@ class Importer {
       SourceFile& file = add_file(origin.name, std::string(origin.text));
       file.is_shipped = origin.is_shipped;
       const Module*& module = opened_[origin.identity];
-      module = link(
-          parse_file(file, boost::iends_with(name, ".yaml") || boost::iends_with(name, ".yml")),
-          origin);
+      module = link(parse_file(file, is_yaml_name(name)), origin);
       return module;
     } catch (const Error& error) {
       diagnostics_.error(span, error.what());

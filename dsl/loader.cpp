@@ -24,19 +24,6 @@ using Kind = Syntax::Kind;
 
 constexpr std::string_view kAnyDialect = "any";
 
-/// The folders of the shipped files that are named after a dialect.
-std::vector<std::string_view> dialect_names(const Environment& environment) {
-  std::vector<std::string_view> names;
-  for (const auto& shipped : environment.shipped) {
-    const std::string_view folder = shipped.first.substr(0, shipped.first.find('/'));
-    if (std::ranges::count(names, folder) == 0 && environment.op_table(folder) != nullptr) {
-      names.push_back(folder);
-    }
-  }
-  std::ranges::sort(names);
-  return names;
-}
-
 /// Takes the modules through each stage of lowering in turn.
 class Loader {
  public:
@@ -62,6 +49,7 @@ class Loader {
     if (!modules_.empty()) lower(options_.thorough && source.kind != Source::Kind::Pattern);
     Loaded loaded{.errors = diagnostics().errors(), .steps = std::move(workspace_.steps)};
     if (options_.thorough) loaded.warnings = diagnostics().warnings();
+    if (options_.strict) loaded.findings = diagnostics().findings();
     if (loaded.errors.empty()) loaded.program = std::move(program_);
     return loaded;
   }
@@ -195,6 +183,18 @@ class Loader {
 };
 
 }  // namespace
+
+std::vector<std::string_view> dialect_names(const Environment& environment) {
+  std::vector<std::string_view> names;
+  for (const auto& shipped : environment.shipped) {
+    const std::string_view folder = shipped.first.substr(0, shipped.first.find('/'));
+    if (std::ranges::count(names, folder) == 0 && environment.op_table(folder) != nullptr) {
+      names.push_back(folder);
+    }
+  }
+  std::ranges::sort(names);
+  return names;
+}
 
 Loaded load(const Source& source, const Environment& environment, const Options& options) {
   return Loader(environment, options).load(source);

@@ -11,6 +11,7 @@
 #include <utility>
 #include <vector>
 
+#include "dsl/diagnostics.h"
 #include "engine/program/program.h"
 
 namespace regraft {
@@ -94,8 +95,13 @@ struct Loaded {
   /// Each shows its place, its line and a caret. In the order of the text.
   std::vector<std::string> errors;
   std::vector<std::string> warnings;
+  /// Both, in parts. Only a strict load gives them.
+  std::vector<Finding> findings;
   Steps steps;
 };
+
+/// The folders of the shipped files that are named after a dialect.
+std::vector<std::string_view> dialect_names(const Environment& environment);
 
 Loaded load(const Source& source, const Environment& environment, const Options& options);
 

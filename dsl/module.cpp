@@ -69,6 +69,7 @@ void Module::import(const Declaration& declaration, const Module* other, Diagnos
     lost_import_ = true;
     return;
   }
+  imports_.push_back({&declaration, other});
   lost_import_ |= other->lost_import_;
   lost_.insert(other->lost_.begin(), other->lost_.end());
   for (std::size_t space = 0; space < tables_.size(); ++space) {

@@ -36,6 +36,11 @@ struct Definition {
 /// A file sees its own declarations and, where they do not hide them, all that its imports see.
 class Module {
  public:
+  struct Import {
+    const Declaration* declaration = nullptr;
+    const Module* module = nullptr;
+  };
+
   explicit Module(SyntaxFile file) : file_(std::move(file)) {}
   Module(const Module&) = delete;
   Module& operator=(const Module&) = delete;
@@ -49,6 +54,8 @@ class Module {
   void define_all(Diagnostics& diagnostics);
   /// `other` is null for an import that failed, which may have held any name.
   void import(const Declaration& declaration, const Module* other, Diagnostics& diagnostics);
+  /// Those that did not fail.
+  const std::vector<Import>& imports() const { return imports_; }
 
   /// Those of this file, in order.
   std::deque<Definition>& definitions() { return definitions_; }
@@ -77,6 +84,7 @@ class Module {
 
   SyntaxFile file_;
   std::deque<Definition> definitions_;
+  std::vector<Import> imports_;
   std::array<Table, 4> tables_;
   std::unordered_set<std::string_view> lost_;
   bool lost_import_ = false;

@@ -129,6 +129,8 @@ struct Declaration {
 struct SyntaxFile {
   std::string documentation;
   std::vector<Declaration> declarations;
+  /// Null for a rule that was given as clauses.
+  const SourceFile* source = nullptr;
 };
 
 /// Whether the word starts with a capital, or with `_` and a capital.

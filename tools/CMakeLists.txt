@@ -9,6 +9,15 @@ regraft_component(
     diff/changes.cpp
     diff/comparison.cpp
     diff/diff.cpp
+    lsp/analysis.cpp
+    lsp/cursor.cpp
+    lsp/lines.cpp
+    lsp/ops.cpp
+    lsp/scope.cpp
+    lsp/server.cpp
+    lsp/shipped_copy.cpp
+    lsp/transport.cpp
+    lsp/workspace.cpp
     refute/choices.cpp
     refute/counterexample.cpp
     refute/generator.cpp
@@ -22,6 +31,7 @@ regraft_component(
     refute/vocabulary.cpp
     rules/analyze.cpp
     rules/explain.cpp
+    rules/formatting.cpp
     rules/list.cpp
     rules/testing.cpp
     show/drawing.cpp

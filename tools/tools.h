@@ -61,6 +61,11 @@ std::string list_library();
 /// The params, rules, passes and tests of a rule set.
 std::string list_rules(const std::string& rules);
 
+/// Lays a rule file out anew, or "-" on standard output. True if it had that layout already.
+bool format_rules(const std::string& path, bool only_check);
+/// Speaks the Language Server Protocol until told to exit. True if it was shut down first.
+bool serve_editor(std::istream& requests, std::ostream& answers);
+
 /// What a command prints, and whether that is a yes.
 struct Answer {
   std::string text;
