@@ -17,6 +17,7 @@ WRITERS = {
     "onnx": ("onnx_models", "bench"),
     "mlir": ("mlir_modules", "bench"),
     "hlo": ("hlo_modules", "xla"),
+    "txt": ("hlo_shapes", "xla"),
     "pb": ("graphdefs", "tf"),
 }
 

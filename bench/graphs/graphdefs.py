@@ -3,11 +3,13 @@
 collectives  SIZE all-reduce instances on two devices
 placed       SIZE nodes over four devices
 clusters     SIZE calls of an XLA cluster
+one_group    SIZE layers of one compilable group, each with an input and an output of its own
+groups       SIZE small compilable groups between stateful ops
 """
 
 import random
 import sys
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from pathlib import Path
 
 from google.protobuf import text_format
@@ -69,12 +71,33 @@ def clusters(calls: int) -> Iterator[str]:
         yield node(0, f"n{i + 1}", "Neg", f"c{i}", T=FLOAT)
 
 
+def one_group(layers: int) -> Iterator[str]:
+    for name in ("x0", "in0"):
+        yield node(0, name, "Placeholder", dtype=FLOAT)
+    for i in range(1, layers + 1):
+        yield node(0, f"in{i}", "CheckNumerics", f"in{i - 1}", T=FLOAT, message='s: ""')
+        yield node(0, f"x{i}", "AddV2", f"x{i - 1}", f"in{i}", T=FLOAT)
+        yield node(0, f"out{i}", "CheckNumerics", f"x{i}", T=FLOAT, message='s: ""')
+
+
+def groups(layers: int) -> Iterator[str]:
+    yield node(0, "x0", "Placeholder", dtype=FLOAT)
+    yield node(0, "half", "Const", dtype=FLOAT, value="tensor { dtype: DT_FLOAT float_val: 0.5 }")
+    for i in range(1, layers + 1):
+        yield node(0, f"scaled{i}", "Mul", f"x{i - 1}", "half", T=FLOAT)
+        yield node(0, f"tanh{i}", "Tanh", f"scaled{i}", T=FLOAT)
+        yield node(0, f"x{i}", "CheckNumerics", f"tanh{i}", T=FLOAT, message='s: ""')
+
+
+KINDS: dict[str, Callable[[int], Iterator[str]]] = {
+    "collectives": collectives,
+    "placed": placed,
+    "clusters": clusters,
+    "one_group": one_group,
+    "groups": groups,
+}
+
 if __name__ == "__main__":
-    kind, size = sys.argv[1], int(sys.argv[2])
-    lines = (
-        collectives(size)
-        if kind == "collectives"
-        else {"placed": placed, "clusters": clusters}[kind](size)
-    )
+    lines = KINDS[sys.argv[1]](int(sys.argv[2]))
     graph = text_format.ParseLines(["versions { producer: 2129 }", *lines], graph_pb2.GraphDef())
     Path(sys.argv[3]).write_bytes(graph.SerializeToString())
