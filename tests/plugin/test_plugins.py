@@ -17,6 +17,11 @@ def test_the_rule_file_passes_its_own_tests():
     regraft("test", *EXAMPLE, RULES)
 
 
+def test_a_plugin_builds_graphs_and_keeps_state_for_one_run():
+    rules = ROOT / "tests" / "plugin" / "building.graft"
+    assert "2 passed" in regraft("test", "--plugin", BUILT / "libbuilding.so", rules).stdout
+
+
 def test_function_action_and_pass_combine_with_shipped_rules():
     text = regraft("apply", *EXAMPLE, "-r", RULES, "-r", "tf/partition", GRAPH, "-o", "-").stdout
     assert text.count('op: "_Send"') == text.count('op: "_Recv"') == 1

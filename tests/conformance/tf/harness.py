@@ -1,8 +1,9 @@
 """Runs a shipped rule set over a graph, and has the oracle judge the result."""
 
+import multiprocessing
 from pathlib import Path
 
-from tests.conformance.tf.oracle.execution import Case
+from tests.conformance.tf.oracle.execution import Case, require_same_values
 from tests.conformance.tf.oracle.judge import judge
 from tests.support import regraft
 
@@ -24,6 +25,16 @@ def assert_accepted(check: str, source: Path, result: Path, case: Case) -> None:
     apply(check, source, result, case)
     reason = judge(check, source, result, case)
     assert not reason, reason
+
+
+def assert_same_values(before, variants, case: Case) -> None:
+    """Runs them in a child, since the judge cannot fork a process that has run a session."""
+    context = multiprocessing.get_context("fork")
+    process = context.Process(target=require_same_values, args=(before, variants, case))
+    process.start()
+    process.join(120)
+    process.kill()
+    assert process.exitcode == 0
 
 
 def save(graph_def, path: Path) -> Path:

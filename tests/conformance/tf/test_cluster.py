@@ -1,15 +1,14 @@
 """tf/cluster, as TensorFlow compiles and runs its results."""
 
 import json
-import multiprocessing
 import random
 from pathlib import Path
 
 import pytest
 import tensorflow as tf
 
-from tests.conformance.tf.harness import save
-from tests.conformance.tf.oracle.execution import Case, require_same_values
+from tests.conformance.tf.harness import assert_same_values, save
+from tests.conformance.tf.oracle.execution import Case
 from tests.conformance.tf.oracle.graphs import Graph, read_message, require_kept
 from tests.conformance.tf.oracle.xla import forced
 from tests.conformance.tf.random_graphs import shuffled, spell_device
@@ -60,15 +59,6 @@ def random_graph(seed):
     return shuffled(rng, graph)
 
 
-def in_child(check):
-    """Other tests fork, which is not safe once this process has run a session."""
-    process = multiprocessing.get_context("fork").Process(target=check)
-    process.start()
-    process.join(120)
-    process.kill()
-    assert process.exitcode == 0
-
-
 @pytest.mark.parametrize("source", CASES, ids=lambda path: path.stem)
 def test_case(source, tmp_path):
     case = json.loads(source.with_suffix(".json").read_text())
@@ -83,7 +73,7 @@ def test_case(source, tmp_path):
     )
     require_kept(before, after, [*case.get("stay", []), *keep])
     runs = Case(feeds=case.get("feeds", [{}]), fetches=case["fetches"])
-    in_child(lambda: require_same_values(before, {"the result": after.proto}, runs))
+    assert_same_values(before, {"the result": after.proto}, runs)
 
 
 @pytest.mark.parametrize("fallback", [False, True])
@@ -97,7 +87,7 @@ def test_a_random_graph_gives_the_same_values(seed, fallback, tmp_path):
     variants = {f"use_xla={x}": forced(after, x) for x in ([True, False] if fallback else [True])}
     leaves = [name for name in before.nodes if not before.users[name] and "cond" not in name]
     runs = Case(feeds=[{}, {}], fetches=leaves, timeout=60)
-    in_child(lambda: require_same_values(before, variants, runs))
+    assert_same_values(before, variants, runs)
 
 
 def test_the_rule_sets_own_tests_pass_and_fire_every_rule():
