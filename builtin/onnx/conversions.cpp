@@ -17,11 +17,14 @@ Pass& for_onnx(Pass& pass) {
 }  // namespace
 
 void register_conversions(Registry& registry) {
-  registry.pass("raise_opset(version, unversioned)",
+  registry.pass("raise_opset(version, unversioned, without_kernel)",
                 "Makes an ONNX model import a later opset, in which each next::Op becomes Op. It "
                 "fails if another node cannot stay as it is.",
-                [](Pass& pass, std::int64_t version, const std::optional<Strings>& unversioned) {
-                  raise_opset(for_onnx(pass), version, unversioned.value_or(Strings()));
+                [](Pass& pass, std::int64_t version, const std::optional<Strings>& unversioned,
+                   const std::optional<Strings>& without_kernel) {
+                  raise_opset(
+                      for_onnx(pass), version,
+                      {unversioned.value_or(Strings()), without_kernel.value_or(Strings())});
                 });
   registry.function("next_like(n, operands, attrs, name)",
                     "Builds next::Op for the Op of an ONNX node, with these attributes alone.",

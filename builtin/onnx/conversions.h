@@ -9,8 +9,15 @@
 
 namespace regraft::builtin::onnx {
 
-/// `unversioned` are ops of the default domain that no opset has, and that a runtime takes in all.
-void raise_opset(Pass& pass, std::int64_t version, const std::vector<std::string>& unversioned);
+/// Where a runtime departs from the op tables.
+struct RuntimeOps {
+  /// Ops of the default domain that no opset has, and that it takes in all.
+  std::vector<std::string> unversioned;
+  /// Ops that it cannot run in their version of the later opset.
+  std::vector<std::string> without_kernel;
+};
+
+void raise_opset(Pass& pass, std::int64_t version, const RuntimeOps& runtime);
 /// A node of the later opset's version of `node`'s op.
 NodeId next_like(Context& context, NodeId node, const std::vector<std::optional<ValueId>>& operands,
                  const Attributes& attributes, const std::optional<std::string>& name);

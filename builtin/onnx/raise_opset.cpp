@@ -105,15 +105,21 @@ std::vector<NodeId> written_nodes(const Graph& graph) {
 }
 
 void refuse_outdated(const Graph& graph, std::span<const NodeId> nodes, int version,
-                     const std::vector<std::string>& unversioned) {
+                     const RuntimeOps& runtime) {
   // By op and reason.
   std::map<std::pair<std::string_view, std::string>, std::vector<NodeId>> refused;
   for (const NodeId node : nodes) {
     const Symbol op = graph.op(node);
-    if (graph.op_info(op) == nullptr && std::ranges::count(unversioned, op.str()) != 0) continue;
-    if (std::string reason = obstacle(graph, node, version); !reason.empty()) {
-      refused[{OpName::of(op).type, std::move(reason)}].push_back(node);
+    if (graph.op_info(op) == nullptr && std::ranges::count(runtime.unversioned, op.str()) != 0)
+      continue;
+    const OpName name = OpName::of(op);
+    std::string reason = obstacle(graph, node, version);
+    if (reason.empty() && (name.domain.empty() || is_next(graph, node)) &&
+        std::ranges::count(runtime.without_kernel, name.type) != 0 &&
+        op_info_at(graph, Symbol(name.type), version) != graph.op_info(op)) {
+      reason = "onnxruntime has no kernel for it there (--set any_runtime=true allows that)";
     }
+    if (!reason.empty()) refused[{name.type, std::move(reason)}].push_back(node);
   }
   std::vector<std::string> lines;
   for (const auto& [cause, alike] : refused) {
@@ -164,7 +170,7 @@ bool holds_outdated_node(const Graph& graph, NodeId node, std::int64_t version) 
   });
 }
 
-void raise_opset(Pass& pass, std::int64_t version, const std::vector<std::string>& unversioned) {
+void raise_opset(Pass& pass, std::int64_t version, const RuntimeOps& runtime) {
   const Graph& graph = pass.graph();
   if (version > kNewestOpset || version < 1) {
     throw Error(fmt::format("there are opsets 1 to {}, and no {}", kNewestOpset, version));
@@ -179,7 +185,7 @@ void raise_opset(Pass& pass, std::int64_t version, const std::vector<std::string
                             version));
   }
   if (version <= graph.opset()) return;
-  refuse_outdated(graph, nodes, static_cast<int>(version), unversioned);
+  refuse_outdated(graph, nodes, static_cast<int>(version), runtime);
   set_opset(pass, static_cast<int>(version));
   for (const NodeId node : nodes) {
     if (graph.is_live(node) && is_next(graph, node)) make_standard(pass, node);

@@ -24,6 +24,7 @@ DEFAULT_SECONDS = 10.0
 def refute(
     *rules: StrPath,
     rule: str | None = None,
+    skip: Sequence[str] = (),
     models: Sequence[StrPath] = (),
     seconds: float | None = None,
     trials: int | None = None,
@@ -54,6 +55,7 @@ def refute(
     options = [("--rule", rule), ("--format", format)]
     options += [("--model", os.fspath(model)) for model in models]
     options += [("--plugin", os.fspath(plugin)) for plugin in plugins]
+    options += [("--skip", name) for name in ([skip] if isinstance(skip, str) else skip)]
     options += [("--set", f"{key}={value}") for key, value in (settings or {}).items()]
     arguments = [word for name, value in options if value for word in (name, value)]
 

@@ -27,6 +27,7 @@ def parse(arguments: Sequence[str]) -> argparse.Namespace:
     repeated: dict[str, Any] = {"action": "append", "default": []}
     add("rules", nargs="+", metavar="RULES", help="rule files or shipped names")
     add("--rule", metavar="NAME", help="only this rule")
+    add("--skip", metavar="NAME", help="leave out a rule or a pass", **repeated)
     add("--model", metavar="FILE", help="also vary the matches in this graph", **repeated)
     add("--seconds", type=float, metavar="N", help="the budget for each rule (10)")
     add("--trials", type=int, metavar="N", help="end each rule's search after so many trials")
@@ -56,6 +57,7 @@ def main(arguments: Sequence[str]) -> int:
         refutation = refute(
             *options.rules,
             rule=options.rule,
+            skip=options.skip,
             models=options.model,
             seconds=options.seconds,
             trials=options.trials,

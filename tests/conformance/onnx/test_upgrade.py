@@ -8,7 +8,6 @@ import numpy as np
 import onnx
 import pytest
 from onnx import numpy_helper
-from onnx.reference import ReferenceEvaluator
 
 from tests.conformance.onnx.corpus import EXPORTS, backend_cases, load_export
 from tests.conformance.onnx.harness import rewrite, text_model
@@ -66,11 +65,7 @@ def test_backend_models_give_the_same_results_or_are_refused():
             continue
         if re.search("bernoulli|training_dropout|random", case.name):
             continue
-        try:
-            [after] = run(result, [feed])
-        except Exception as error:
-            assert "NOT_IMPLEMENTED" in str(error), case.name
-            after = dict(zip(before, ReferenceEvaluator(result).run(None, feed), strict=True))
+        [after] = run(result, [feed])
         assert_same_outputs(before, after, case.name)
         compared += 1
     assert {op for op, is_supported in refused if is_supported} == {"Scan"}
@@ -153,6 +148,13 @@ def test_listed_weights_of_ir_3_stay_constants():
     result = upgrade(model, 13)
     onnx.checker.check_model(result, full_check=True)
     assert [value.name for value in result.graph.input] == ["x"]
+
+
+def test_an_op_that_onnxruntime_could_no_longer_run_is_refused():
+    model = text_model("g (float[2] x) => (y) { y = RandomNormalLike(x) }", 13)
+    assert "with RandomNormalLike 'y': onnxruntime" in upgrade(model, 22, status=2)
+    assert opset_of(upgrade(model, 22, "--set", "any_runtime=true")) == 22
+    assert run(upgrade(model, 21), [{"x": np.ones(2, np.float32)}])[0]["y"].shape == (2,)
 
 
 def test_a_model_at_the_opset_is_copied():
