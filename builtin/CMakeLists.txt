@@ -28,8 +28,10 @@ regraft_component(
     onnx/input_dims.cpp
     onnx/lift_constants.cpp
     onnx/onnx.cpp
+    onnx/passages.cpp
     onnx/precision_plan.cpp
     onnx/raise_opset.cpp
+    onnx/ranges.cpp
     onnx/share_shape_values.cpp
     onnx/zero_sign.cpp
     structure/contraction.cpp

@@ -7,61 +7,14 @@
 #include <cmath>
 #include <cstring>
 #include <map>
-#include <unordered_map>
 
+#include "builtin/onnx/passages.h"
 #include "builtin/onnx/ports.h"
+#include "builtin/onnx/ranges.h"
 #include "ops/onnx/opsets.h"
-#include "regraft/error.h"
 
 namespace regraft::builtin::onnx {
 namespace {
-
-/// What a value may hold. Each is less fit for f16 than the one before.
-enum class Range : std::uint8_t {
-  /// Follows from integers and small constants alone, as sizes and positions do.
-  Index,
-  /// Follows from the model's inputs or weights.
-  Data,
-  /// The reciprocal of something wide, by which data is about to be normalised.
-  Inverse,
-  /// May leave the range of f16, as a sum of squares does.
-  Wide,
-  /// Follows from a constant that does, such as a mask's.
-  Huge,
-};
-
-/// The values of the fact `precision`.
-enum class Role : std::uint8_t {
-  // clang-format off
-  Plain, Moves, Multiplies, Divides, Contracts, Widens, Exponentiates, Inverts, Bounds, Single,
-  Indifferent,
-  // clang-format on
-};
-
-Role role_of(const Graph& graph, NodeId node) {
-  static const Symbol precision("precision");
-  static const std::map<std::string, Role, std::less<>> roles = {
-      {"plain", Role::Plain},
-      {"moves", Role::Moves},
-      {"multiplies", Role::Multiplies},
-      {"divides", Role::Divides},
-      {"contracts", Role::Contracts},
-      {"widens", Role::Widens},
-      {"exponentiates", Role::Exponentiates},
-      {"inverts", Role::Inverts},
-      {"bounds", Role::Bounds},
-      {"single", Role::Single},
-      {"indifferent", Role::Indifferent}};
-  const Datum stated = graph.fact(node, precision);
-  if (!stated.is(Datum::Kind::String)) {
-    const OpInfo* const op = graph.op_info(graph.op(node));
-    return op != nullptr && op->has_signature ? Role::Plain : Role::Single;
-  }
-  const auto found = roles.find(stated.as_string());
-  if (found == roles.end())
-    throw Error("there is no precision '" + std::string(stated.as_string()) + "'");
-  return found->second;
-}
 
 /// Whether the fact of that name lists the operand's position.
 bool is_listed(const Graph& graph, UseId use, Symbol fact) {
@@ -79,43 +32,6 @@ float largest_finite(const Tensor& tensor) {
     if (std::isfinite(element)) largest = std::max(largest, std::abs(element));
   }
   return largest;
-}
-
-/// Places at the border of subgraphs that must all have one type.
-struct Passage {
-  std::vector<UseId> sources;
-  std::vector<ValueId> values;
-};
-
-std::vector<Passage> passages_of(const Graph& graph, NodeId node) {
-  using regraft::onnx::kLoopControls;
-  std::vector<Passage> passages(graph.outputs(node).size());
-  for (const ValueId output : graph.outputs(node))
-    passages[graph.position(output)].values = {output};
-  const bool is_loop = graph.op(node) == regraft::onnx::kLoopOp;
-  const bool is_scan = graph.op(node).str() == "Scan" && graph.opset() > 8;
-  if (!is_loop && !is_scan && graph.op(node) != regraft::onnx::kIfOp) return {};
-
-  for (const Call& call : graph.calls(node)) {
-    const IdRange<UseId> results = graph.operands(graph.result(call.region));
-    const std::size_t first_result = is_loop ? 1 : 0;
-    passages.resize(std::max(passages.size(), results.size()));
-    for (std::size_t i = first_result; i < results.size(); ++i) {
-      passages[i - first_result].sources.push_back(results[i]);
-    }
-    const std::span<const NodeId> parameters = graph.parameters(call.region);
-    const std::size_t count = std::min(parameters.size(), graph.operands(node).size());
-    const std::size_t first = is_loop ? kLoopControls : 0;
-    const Datum scanned = graph.attribute(node, Symbol("num_scan_inputs"));
-    const std::int64_t slices = scanned.is(Datum::Kind::Int) ? scanned.as_int() : 0;
-    for (std::size_t i = first; i < count; ++i) {
-      const bool is_state = std::cmp_less(slices, count - i) && i - first < results.size();
-      Passage& passage = is_state ? passages[i - first] : passages.emplace_back();
-      passage.sources.push_back(graph.operands(node)[i]);
-      passage.values.push_back(graph.output(parameters[i]));
-    }
-  }
-  return passages;
 }
 
 class Planner {
@@ -284,27 +200,6 @@ class Planner {
         known.range > Range::Data && (is_listed(graph_, use, masks_) ||
                                       (graph_.constant(value) && is_listed(graph_, use, bounds_)));
     return is_clamped ? Range::Index : known.range;
-  }
-
-  static Range result_range(Role role, std::span<const Range> operands) {
-    const Range widest = operands.empty() ? Range::Index : std::ranges::max(operands);
-    if (widest == Range::Index) return widest;
-    if (role == Role::Bounds) return Range::Data;
-    if (role == Role::Exponentiates) return Range::Wide;
-    if (widest == Range::Huge) return widest;
-    switch (role) {
-      case Role::Moves: return widest;
-      case Role::Widens: return Range::Wide;
-      case Role::Inverts: return Range::Inverse;
-      case Role::Contracts: return Range::Data;
-      case Role::Divides:
-        if (operands.front() == Range::Index) return Range::Inverse;
-        return operands.back() == Range::Index && widest > Range::Data ? Range::Wide : Range::Data;
-      case Role::Multiplies:
-        if (widest != Range::Inverse) return widest;
-        return std::ranges::count(operands, Range::Data) != 0 ? Range::Data : widest;
-      default: return widest == Range::Data ? widest : Range::Wide;
-    }
   }
 
   void survey_op(NodeId node) {

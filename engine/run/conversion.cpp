@@ -10,7 +10,7 @@ namespace regraft {
 namespace {
 
 GraphEditor editor_of(Pass& pass) {
-  // NOLINTNEXTLINE(cppcoreguidelines-pro-type-const-cast): a pass runs only on a mutable graph.
+  // A pass runs only on a mutable graph.
   return GraphEditor(const_cast<Graph&>(pass.graph()));
 }
 

@@ -49,7 +49,9 @@ def test_a_name_may_be_of_any_of_the_sets_or_an_imported_family(files):
     assert "relus" not in applied(*options, "-r", rules, "--skip", "relus", model)
 
 
-def test_explain_and_test_leave_them_out(files):
+def test_the_other_commands_leave_them_out(files):
+    listing = regraft("serve-trials", files[0], "--skip", "shorten", input="").stdout
+    assert [rule["name"] for rule in json.loads(listing)["rules"]] == ["negations"]
     text = regraft("explain", "-r", *files, "--skip", "shorten").stdout
     assert "negations" in text
     assert "relus" not in text
@@ -57,7 +59,7 @@ def test_explain_and_test_leave_them_out(files):
     assert "FAILED" in regraft("test", files[0], "--skip", "relus", status=1).stdout
 
 
-@pytest.mark.parametrize("command", ["apply", "explain", "test"])
+@pytest.mark.parametrize("command", ["apply", "explain", "test", "serve-trials"])
 def test_an_unknown_name_is_an_error(files, command):
     operands = {"apply": ["--dry-run", "-r", *files], "explain": ["-r", *files]}
     done = regraft(command, *operands.get(command, files[:1]), "--skip", "relu", status=2, input="")

@@ -288,6 +288,11 @@ void Search::apply(Trial trial, Attempt& outcome) try {
   if (graph->revision() == revision) {
     return note_miss(2 * kBuilt, [] { return "it matches, but changes nothing\n"; });
   }
+  for (const NamedStrategy& pass : materials_.program.passes) {
+    if (pass.name == "complete_trial" && pass.strategy.span.file == rule_.span.file) {
+      run(materials_.program, pass.strategy, *graph);
+    }
+  }
   trial.after = written(*graph);
   trial.assumed_finite = assumptions.finite();
   outcome.trial = trials_.size();

@@ -41,7 +41,8 @@ class Server {
     for (const std::string& path : options.models) {
       models_.push_back(Model::read(path, options.model));
     }
-    dsl::Options loading{.settings = options.settings, .thorough = true};
+    dsl::Options loading{
+        .settings = options.settings, .skipped = options.skipped, .thorough = true};
     if (!options.model.format.empty()) {
       loading.dialect = api::format_named(options.model.format).dialect;
     }
@@ -51,6 +52,7 @@ class Server {
           std::make_unique<api::RuleSet>(dsl::Source{.name = name}, loading)));
     }
     api::refuse_unknown_settings(sets, options.settings);
+    api::refuse_unknown_steps(sets, options.skipped);
     select(options.rule);
     for (std::size_t i = 0; i < models_.size(); ++i) {
       const std::string_view dialect = api::Access::graph(models_[i]).dialect_name();
@@ -110,6 +112,7 @@ class Server {
     std::set<const Rule*> run;
     add_rules(program->main, run);
     for (const Rule& rule : program->rules) {
+      if (set.steps().silenced.contains(rule.name)) continue;
       const bool is_wanted = rule.span.file == &program->files.front() || run.contains(&rule);
       if (is_wanted && places_.insert(rule.span.place()).second) {
         subjects_.push_back({program, &rule, loading.dialect, loading});

@@ -69,7 +69,7 @@ void rename_ends(Signature& signature, const InterfaceEdits& edits) {
 
 void edit_interface(std::unique_ptr<Graph>& graph, const InterfaceEdits& edits,
                     const ReadOptions& options) {
-  // NOLINTNEXTLINE(cppcoreguidelines-pro-type-const-cast): the graph, which owns it, is not const.
+  // The graph, which owns it, is not const.
   auto& model = const_cast<Model&>(OnnxDialect::model_of(*graph));
   if ((edits.cuts() || !edits.renames.empty()) &&
       !find_bytes(model.input->bytes(), ModelField::TrainingInfo).empty()) {

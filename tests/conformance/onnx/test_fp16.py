@@ -68,6 +68,21 @@ def test_exports_are_halved_and_stay_close_with_left_padding(path):
     assert_close(run(model, [feed])[0], run(result, [feed])[0])
 
 
+@pytest.mark.parametrize("first", [[], ["-r", "onnx/upgrade"]], ids=["contrib", "standard"])
+def test_fused_layers_are_halved(first):
+    model = load_export(next(path for path in EXPORTS if path.stem == "llama_op18_dynamo"))
+    fused = rewrite(model, *first, "-r", "onnx/accelerate")
+    result = halve(fused)
+    producers = {name: node for node in result.graph.node for name in node.output}
+    [attention, *_] = [node for node in result.graph.node if node.op_type.endswith("Attention")]
+    assert producers[attention.input[0]].op_type != "Cast"
+    feed = feed_for(model)
+    before, after = run(fused, [feed])[0], run(result, [feed])[0]
+    # The results for padding tokens depend on how finite their masks are.
+    assert_close({n: v[:, 2:] for n, v in before.items()}, {n: v[:, 2:] for n, v in after.items()})
+    assert all(np.isfinite(value).all() for value in after.values())
+
+
 def test_each_op_of_the_backend_models_still_runs():
     seen = set()
     for case in backend_cases("node"):
