@@ -21,10 +21,10 @@ void register_conversions(Registry& registry) {
                 "Makes an ONNX model import a later opset, in which each next::Op becomes Op. It "
                 "fails if another node cannot stay as it is.",
                 [](Pass& pass, std::int64_t version, const std::optional<Strings>& unversioned,
-                   const std::optional<Strings>& without_kernel) {
+                   const std::optional<Attributes>& without_kernel) {
                   raise_opset(
                       for_onnx(pass), version,
-                      {unversioned.value_or(Strings()), without_kernel.value_or(Strings())});
+                      {unversioned.value_or(Strings()), without_kernel.value_or(Attributes())});
                 });
   registry.function("next_like(n, operands, attrs, name)",
                     "Builds next::Op for the Op of an ONNX node, with these attributes alone.",

@@ -13,8 +13,8 @@ namespace regraft::builtin::onnx {
 struct RuntimeOps {
   /// Ops of the default domain that no opset has, and that it takes in all.
   std::vector<std::string> unversioned;
-  /// Ops that it cannot run in their version of the later opset.
-  std::vector<std::string> without_kernel;
+  /// By op: the opset from which it cannot run it.
+  Attributes without_kernel;
 };
 
 void raise_opset(Pass& pass, std::int64_t version, const RuntimeOps& runtime);

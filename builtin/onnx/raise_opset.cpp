@@ -114,9 +114,11 @@ void refuse_outdated(const Graph& graph, std::span<const NodeId> nodes, int vers
       continue;
     const OpName name = OpName::of(op);
     std::string reason = obstacle(graph, node, version);
-    if (reason.empty() && (name.domain.empty() || is_next(graph, node)) &&
-        std::ranges::count(runtime.without_kernel, name.type) != 0 &&
-        op_info_at(graph, Symbol(name.type), version) != graph.op_info(op)) {
+    const bool is_standard = name.domain.empty() || is_next(graph, node);
+    const Datum* const gap =
+        is_standard ? find(runtime.without_kernel, Symbol(name.type)) : nullptr;
+    if (reason.empty() && gap != nullptr && graph.opset() < gap->as_int() &&
+        gap->as_int() <= version) {
       reason = "onnxruntime has no kernel for it there (--set any_runtime=true allows that)";
     }
     if (!reason.empty()) refused[{name.type, std::move(reason)}].push_back(node);

@@ -68,7 +68,7 @@ def test_backend_models_give_the_same_results_or_are_refused():
         [after] = run(result, [feed])
         assert_same_outputs(before, after, case.name)
         compared += 1
-    assert {op for op, is_supported in refused if is_supported} == {"Scan"}
+    assert {op for op, is_supported in refused if is_supported} == {"Scan", "Swish"}
     assert compared > 300
 
 
