@@ -48,6 +48,17 @@ def mlir() -> Iterator[Row]:
     yield "The same, memory", f"{ours.megabytes:.0f} MB", f"MLIR: {theirs.megabytes:.0f} MB", share
 
 
+def mixed() -> Iterator[Row]:
+    nodes = 1_000_000
+    ours = apply(RULES / "mixed.graft", graph("mixed", nodes, "onnx"))
+    four = apply(FOUR, graph("chain", nodes, "onnx"))
+    require_equal("rewrites", ours.rewrites, nodes // 10 * 4)
+    mixed_time, four_time = ours.phases["rewrite"], four.phases["rewrite"]
+    ratio = (mixed_time / ours.rewrites) / (four_time / four.rewrites)
+    work, beside = "mixed.graft on 1M nodes, rewriting", f"four.graft: {duration(four_time)}"
+    yield work, duration(mixed_time), beside, f"{ratio:.1f}x the time for each rewrite"
+
+
 def onnxscript() -> Iterator[Row]:
     source = graph("chain", 100_000, "onnx")
     ours = apply(FOUR, source)
@@ -160,6 +171,9 @@ def startup() -> Iterator[Row]:
     ours = apply("onnx/simplify", graph("chain", 20, "onnx"), runs=20)
     theirs = measure(python("bench"), "-c", "import onnx", runs=5)
     yield speedup("`onnx/simplify` on 20 nodes", ours.seconds, "`import onnx`", theirs.seconds)
+    bare = measure(ROOT / "build" / "regraft", "--version", runs=20).seconds
+    beside = f"`regraft --version`: {duration(bare)}"
+    yield "The same", duration(ours.seconds), beside, f"{ours.seconds / bare:.2f}x its time"
 
 
 def scaling() -> Iterator[Row]:
@@ -188,6 +202,7 @@ BENCHMARKS: dict[str, Callable[[], Iterator[Row]]] = {
     benchmark.__name__: benchmark
     for benchmark in (
         mlir,
+        mixed,
         onnxscript,
         simplify,
         weights,

@@ -1,6 +1,7 @@
 """ONNX models.
 
 chain     SIZE nodes for four.graft
+mixed     SIZE nodes for mixed.graft
 siblings  SIZE nodes, half of which are pairs of MatMuls with one left operand
 weights   SIZE megabytes of weights, and one double negation
 """
@@ -53,6 +54,19 @@ def chain_model(nodes: int) -> onnx.ModelProto:
     return onnx.shape_inference.infer_shapes(builder.model(y, 8))
 
 
+def mixed_model(nodes: int) -> onnx.ModelProto:
+    builder, x = Builder(), "x"
+    op = builder.op
+    builder.tensors.append(numpy_helper.from_array(np.array([0, 8], np.int64), "rows"))
+    builder.weight("narrowing", 24, 8)
+    for _ in range(nodes // 10):
+        a, b = op("Softmax", x, axis=1), op("Softmax", x, axis=-1)
+        total = op("Add", op("Sum", a, x, op("Sin", b)), op("Reshape", x, "rows"))
+        wide = op("Concat", a, op("Concat", total, b, axis=1), axis=1)
+        x = op("Tanh", op("MatMul", wide, "narrowing"))
+    return builder.model(x, 8)
+
+
 def siblings_model(nodes: int) -> onnx.ModelProto:
     builder, x = Builder(), "x"
     for block in range(nodes // 4):
@@ -71,5 +85,10 @@ def weights_model(megabytes: int) -> onnx.ModelProto:
 
 
 if __name__ == "__main__":
-    make = {"chain": chain_model, "siblings": siblings_model, "weights": weights_model}[sys.argv[1]]
+    make = {
+        "chain": chain_model,
+        "mixed": mixed_model,
+        "siblings": siblings_model,
+        "weights": weights_model,
+    }[sys.argv[1]]
     Path(sys.argv[3]).write_bytes(make(int(sys.argv[2])).SerializeToString())
