@@ -1,6 +1,6 @@
 #include "formats/hlo/names.h"
 
-#include <fmt/core.h>
+#include <fmt/compile.h>
 
 #include <algorithm>
 #include <array>
@@ -142,7 +142,7 @@ std::string_view Names::operator[](NodeId node) const {
 }
 
 std::string Names::make(std::string_view stem) {
-  return fmt::format("{}.{}", stem, next_number_++);
+  return fmt::format(FMT_COMPILE("{}.{}"), stem, next_number_++);
 }
 
 }  // namespace regraft::hlo

@@ -105,12 +105,9 @@ void Input::verify() const {
   for (const auto& other : held_) other->verify();
 }
 
-void Input::count_passed(std::size_t size) const {
-  constexpr std::size_t kMostPassed = std::size_t{32} << 20U;
-  passed_ += size;
-  if (passed_ < kMostPassed || !mapping_) return;
+void Input::give_back_pages() const {
   passed_ = 0;
-  mapping_->evict();
+  if (mapping_) mapping_->evict();
 }
 
 std::shared_ptr<const Input> Input::from_memory(std::string name, std::string bytes) {

@@ -60,10 +60,11 @@ class Input {
   std::string_view text() const;
   /// The open file behind `bytes()`; -1 if they are in memory.
   int descriptor() const { return descriptor_; }
-  /// Says that a run of bytes, such as a tensor, was looked into but not read. Touching one byte
+  /// Says that a run of bytes, such as a node or a tensor, is done with for now. Touching one byte
   /// can make megabytes around it resident, so after many such runs the pages are given back.
   void pass_over(std::string_view part) const {
-    if (part.size() >= kShortestPassed) count_passed(part.size());
+    passed_ += part.size();
+    if (passed_ >= kMostPassed) give_back_pages();
   }
 
   /// Throws `Error` if the bytes, or those of a held input, may have changed since it was opened.
@@ -76,10 +77,10 @@ class Input {
   void add_part(FileStamp part) const { parts_.push_back(std::move(part)); }
 
  private:
-  static constexpr std::size_t kShortestPassed = 4096;
+  static constexpr std::size_t kMostPassed = std::size_t{16} << 20U;
 
   Input();
-  void count_passed(std::size_t size) const;
+  void give_back_pages() const;
 
   std::string name_;
   FileStamp stamp_;

@@ -1,6 +1,6 @@
 #include "formats/hlo/syntax/attributes.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <array>
@@ -145,17 +145,29 @@ void print_list(std::string& out, const Datum& list, std::string_view separator,
   out += '}';
 }
 
+void print_integer(std::string& out, std::int64_t number) {
+  const fmt::format_int digits(number);
+  out.append(digits.data(), digits.size());
+}
+
 void print_range(std::string& out, const Datum& range) {
-  const std::vector<std::int64_t> bounds = range.as_ints();
+  const List& bounds = range.as_list();
   if (bounds.size() != 3) throw Error("expected [start, limit, stride] for each dimension");
-  fmt::format_to(std::back_inserter(out), "[{}:{}", bounds[0], bounds[1]);
-  out += bounds[2] == 1 ? "]" : fmt::format(":{}]", bounds[2]);
+  out += '[';
+  print_integer(out, bounds[0].as_int());
+  out += ':';
+  print_integer(out, bounds[1].as_int());
+  if (bounds[2].as_int() != 1) {
+    out += ':';
+    print_integer(out, bounds[2].as_int());
+  }
+  out += ']';
 }
 
 void print_plain(std::string& out, const Datum& value) {
   switch (value.kind()) {
     case Kind::Bool: out += value.as_bool() ? "true" : "false"; return;
-    case Kind::Int: out += std::to_string(value.as_int()); return;
+    case Kind::Int: return print_integer(out, value.as_int());
     case Kind::Float:
       return print_float(out, value.as_float(), value.is_single() ? DType::F32 : DType::F64);
     case Kind::String:
@@ -172,8 +184,18 @@ void print_plain(std::string& out, const Datum& value) {
 }  // namespace
 
 Syntax syntax_of(std::string_view key) {
-  const auto* const found = std::ranges::find(kKeys, key, &Key::name);
-  return found == kKeys.end() ? Syntax::Plain : found->syntax;
+  // Few keys have one length.
+  static const auto by_length = [] {
+    std::vector<std::vector<Key>> lists;
+    for (const Key& known : kKeys) {
+      lists.resize(std::max(lists.size(), known.name.size() + 1));
+      lists[known.name.size()].push_back(known);
+    }
+    return lists;
+  }();
+  if (key.size() >= by_length.size()) return Syntax::Plain;
+  const auto found = std::ranges::find(by_length[key.size()], key, &Key::name);
+  return found == by_length[key.size()].end() ? Syntax::Plain : found->syntax;
 }
 
 const CommonAttribute* find_common(std::string_view key) {

@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <array>
+#include <unordered_map>
 #include <utility>
 
 #include "formats/hlo/syntax/scanner.h"
@@ -31,6 +32,22 @@ constexpr std::array kIrregular = std::to_array<Irregular>({
 
 constexpr char kToLower = 'a' - 'A';
 
+std::string spell_opcode(Symbol op) {
+  const std::string_view name = op.str();
+  const auto* const found = std::ranges::find(kIrregular, name, &Irregular::op);
+  if (found != kIrregular.end()) return std::string(found->opcode);
+  if (name.empty() || !starts_name(name[0]) || !std::ranges::all_of(name, continues_name)) {
+    throw Error(fmt::format("'{}' cannot be spelt as an HLO opcode", name));
+  }
+  std::string opcode;
+  for (const char c : name) {
+    const bool is_capital = c >= 'A' && c <= 'Z';
+    if (is_capital && !opcode.empty()) opcode += '-';
+    opcode += is_capital ? static_cast<char>(c + kToLower) : c;
+  }
+  return opcode;
+}
+
 }  // namespace
 
 Symbol op_of(std::string_view opcode) {
@@ -46,19 +63,10 @@ Symbol op_of(std::string_view opcode) {
 }
 
 std::string opcode_of(Symbol op) {
-  const std::string_view name = op.str();
-  const auto* const found = std::ranges::find(kIrregular, name, &Irregular::op);
-  if (found != kIrregular.end()) return std::string(found->opcode);
-  if (name.empty() || !starts_name(name[0]) || !std::ranges::all_of(name, continues_name)) {
-    throw Error(fmt::format("'{}' cannot be spelt as an HLO opcode", name));
-  }
-  std::string opcode;
-  for (const char c : name) {
-    const bool is_capital = c >= 'A' && c <= 'Z';
-    if (is_capital && !opcode.empty()) opcode += '-';
-    opcode += is_capital ? static_cast<char>(c + kToLower) : c;
-  }
-  return opcode;
+  thread_local std::unordered_map<Symbol, std::string> known;
+  auto found = known.find(op);
+  if (found == known.end()) found = known.emplace(op, spell_opcode(op)).first;
+  return found->second;
 }
 
 Asynchronous split_asynchronous(Symbol op) {
