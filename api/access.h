@@ -28,13 +28,20 @@ class RuleSet {
   /// With the snapshot of its files.
   const dsl::Options& options() const { return options_; }
   /// As first loaded.
-  const SharedProgram& program() const { return program_; }
-  const dsl::Steps& steps() const { return steps_; }
+  const SharedProgram& program() const { return loaded().program; }
+  const dsl::Steps& steps() const { return loaded().steps; }
+  /// One with the same dialect, ops and params as `program()`, which may take far less to have.
+  const Program& summary() const { return prepared_ ? *prepared_ : *program(); }
   /// As it applies to a graph of this dialect, which has these ops.
   SharedProgram program_for(std::string_view dialect,
                             const std::shared_ptr<const OpTable>& ops) const;
+  /// Likewise, but only to be run: it may have no more than `dsl::Image::program` gives.
+  SharedProgram runnable_for(std::string_view dialect,
+                             const std::shared_ptr<const OpTable>& ops) const;
 
  private:
+  const dsl::Loaded& loaded() const;
+
   struct Lowered {
     std::shared_ptr<const OpTable> base;
     SharedProgram program;
@@ -42,9 +49,10 @@ class RuleSet {
 
   dsl::Source source_;
   dsl::Options options_;
-  SharedProgram program_;
-  dsl::Steps steps_;
-  mutable std::mutex mutex_;
+  /// Null unless the build has prepared just this. Then the text is loaded only if it is needed.
+  SharedProgram prepared_;
+  mutable std::recursive_mutex mutex_;
+  mutable dsl::Loaded loaded_;
   /// By dialect.
   mutable std::map<std::string, Lowered> latest_;
 };
@@ -91,6 +99,8 @@ void refuse_unknown_steps(const RuleSets& sets, const std::vector<std::string>& 
 void protect_rule_files(const RuleSets& sets, ProtectedFiles& files);
 /// The programs as they apply to this model, which from now on keeps them alive.
 std::vector<SharedProgram> programs_for(Model& model, const Rules& rules);
+/// Likewise, but only to be run.
+std::vector<SharedProgram> runnables_for(Model& model, const Rules& rules);
 /// A program of one rule that only matches, which the model keeps alive.
 const Program& pattern_for(Model& model, const std::string& pattern, const std::string& where);
 

@@ -1,7 +1,8 @@
 #include "api/library.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
+#include <algorithm>
 #include <atomic>
 #include <cstdint>
 #include <cstring>
@@ -10,6 +11,7 @@
 #include <mutex>
 
 #include "builtin/builtins.h"
+#include "dsl/image/image.h"
 #include "formats/hlo/structures.h"
 #include "formats/onnx/signatures.h"
 #include "regraft/plugin.h"
@@ -17,6 +19,8 @@
 
 /// Laid out in shipped_data.cpp.in.
 extern "C" const char regraft_shipped_files[];
+/// Null in a build that prepares none. See cmake/PrepareRules.cmake.
+extern "C" const char* const regraft_shipped_image;
 
 namespace regraft {
 
@@ -41,7 +45,13 @@ Files shipped_files() {
   return files;
 }
 
+dsl::Image& shipped_image() {
+  static auto& instance = *new dsl::Image(regraft_shipped_image, builtins());
+  return instance;
+}
+
 std::shared_ptr<const OpTable> op_table(std::string_view dialect) {
+  if (regraft_shipped_image != nullptr) return shipped_image().op_table(dialect);
   static std::mutex mutex;
   static std::map<std::string, std::shared_ptr<const OpTable>> tables;
 
@@ -91,6 +101,31 @@ Editions& editions() {
 const Registry& builtins() { return *environment().builtins; }
 const dsl::Environment& environment() { return editions().latest(); }
 void publish_builtins(std::unique_ptr<const Registry> all) { editions().publish(std::move(all)); }
+
+std::shared_ptr<const Program> prepared_program(std::string_view name) {
+  return regraft_shipped_image != nullptr ? shipped_image().program(name) : nullptr;
+}
+
+std::string image_of_shipped_files() {
+  std::vector<dsl::DialectTable> tables;
+  std::vector<std::shared_ptr<const Program>> programs;
+  for (const auto& [path, text] : environment().shipped) {
+    const std::string folder(path.substr(0, path.find('/')));
+    if (std::ranges::count(tables, folder, &dsl::DialectTable::dialect) == 0) {
+      if (auto ops = op_table(folder)) tables.push_back({folder, std::move(ops)});
+    }
+    if (std::ranges::count(path, '/') != 1 || !path.ends_with(".graft")) continue;
+    // No file on disk is to stand in for it.
+    const dsl::Source source{.name = std::string(path.substr(0, path.rfind('.')))};
+    const dsl::Options options{.snapshot = std::make_shared<dsl::Snapshot>()};
+    options.snapshot->files.emplace(source.name, std::nullopt);
+    dsl::Loaded loaded = dsl::load(source, environment(), options);
+    if (!loaded.program) throw Error(fmt::to_string(fmt::join(loaded.errors, "\n")));
+    // Rules for any dialect are lowered anew for each.
+    if (loaded.program->dialect != "any") programs.push_back(std::move(loaded.program));
+  }
+  return dsl::write_image(tables, programs, builtins());
+}
 
 }  // namespace api
 }  // namespace regraft

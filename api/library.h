@@ -3,6 +3,8 @@
 
 #include <filesystem>
 #include <memory>
+#include <string>
+#include <string_view>
 #include <vector>
 
 #include "dsl/loader.h"
@@ -13,6 +15,12 @@ namespace regraft::api {
 /// and lasts as long as the process.
 const Registry& builtins();
 const dsl::Environment& environment();
+
+/// A shipped rule set as the build has prepared it, for its own dialect and with its params'
+/// defaults; null if there is none. See `dsl::Image::program`.
+std::shared_ptr<const Program> prepared_program(std::string_view name);
+/// What the build puts into the library. Throws `Error` if a shipped file has an error.
+std::string image_of_shipped_files();
 
 /// Makes `all` what `builtins` gives from now on. Calls must not overlap.
 void publish_builtins(std::unique_ptr<const Registry> all);

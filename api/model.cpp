@@ -155,7 +155,7 @@ Model Model::from_bytes(std::string bytes, const ModelOptions& options) {
 }
 
 Report Model::apply(const Rules& rules, const ApplyOptions& options) {
-  const std::vector<api::SharedProgram> programs = api::programs_for(*this, rules);
+  const std::vector<api::SharedProgram> programs = api::runnables_for(*this, rules);
   const std::optional<std::size_t> nodes_read = std::exchange(document_->nodes_read, std::nullopt);
   Report report =
       reading(document_->input, [&] { return run_each(programs, *document_->graph, options); });

@@ -1,6 +1,7 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <filesystem>
 
 #include "api/access.h"
 #include "api/internal.h"
@@ -32,6 +33,47 @@ dsl::Loaded load_or_throw(const dsl::Source& source, const dsl::Options& options
   return loaded;
 }
 
+bool has_only_dialect_ops(const Program& program, const std::shared_ptr<const OpTable>& ops) {
+  return !ops || ops == environment().op_table(program.dialect);
+}
+
+/// Null unless the build has prepared what loading would give.
+SharedProgram find_prepared(const dsl::Source& source, const dsl::Options& options) {
+  if (source.kind != Kind::Named || options.thorough || options.strict ||
+      !options.overrides.empty() || !options.skipped.empty() || !options.snapshot->files.empty()) {
+    return nullptr;
+  }
+  SharedProgram program = prepared_program(source.name);
+  if (!program || (!options.dialect.empty() && options.dialect != program->dialect) ||
+      !has_only_dialect_ops(*program, options.ops)) {
+    return nullptr;
+  }
+  for (const auto& [key, value] : options.settings) {
+    if (std::ranges::count(program->params, key, &Param::name) > 0) return nullptr;
+  }
+  // A file of that name comes first.
+  std::error_code ignored;
+  if (std::filesystem::exists(source.name, ignored)) return nullptr;
+  options.snapshot->files.emplace(source.name, std::nullopt);
+  return program;
+}
+
+std::vector<SharedProgram> lower_each(Model& model, const Rules& rules,
+                                      decltype(&RuleSet::program_for) lower) {
+  const RuleSets& sets = Access::sets(rules);
+  Document& document = Access::document(model);
+  protect_rule_files(sets, document.other_files);
+
+  std::vector<SharedProgram> programs;
+  programs.reserve(sets.all.size());
+  for (const auto& set : sets.all) {
+    programs.push_back((*set.*lower)(document.graph->dialect_name(), ops_of(document)));
+    document.programs.push_back(programs.back());
+    document.ops = programs.back()->ops;
+  }
+  return programs;
+}
+
 }  // namespace
 
 SharedProgram load_program(const dsl::Source& source, const dsl::Options& options) {
@@ -43,16 +85,31 @@ RuleSet::RuleSet(dsl::Source source, dsl::Options options)
   // A copy, since the set that it comes from may be in use in another thread.
   options_.snapshot =
       std::make_shared<dsl::Snapshot>(options_.snapshot ? *options_.snapshot : dsl::Snapshot());
-  dsl::Loaded loaded = load_or_throw(source_, options_);
-  program_ = std::move(loaded.program);
-  steps_ = std::move(loaded.steps);
-  latest_[program_->dialect] = {
-      options_.ops ? options_.ops : environment().op_table(program_->dialect), program_};
+  prepared_ = find_prepared(source_, options_);
+  if (!prepared_) loaded();
+}
+
+const dsl::Loaded& RuleSet::loaded() const {
+  const std::scoped_lock lock(mutex_);
+  if (loaded_.program) return loaded_;
+  loaded_ = load_or_throw(source_, options_);
+  const std::string& dialect = loaded_.program->dialect;
+  latest_[dialect] = {options_.ops ? options_.ops : environment().op_table(dialect),
+                      loaded_.program};
+  return loaded_;
+}
+
+SharedProgram RuleSet::runnable_for(std::string_view dialect,
+                                    const std::shared_ptr<const OpTable>& ops) const {
+  const bool fits = prepared_ && prepared_->dialect == dialect &&
+                    (ops == prepared_->ops || has_only_dialect_ops(*prepared_, ops));
+  return fits ? prepared_ : program_for(dialect, ops);
 }
 
 SharedProgram RuleSet::program_for(std::string_view dialect,
                                    const std::shared_ptr<const OpTable>& ops) const {
   const std::scoped_lock lock(mutex_);
+  loaded();
   Lowered& latest = latest_[std::string(dialect)];
   if (!latest.program || (latest.base != ops && latest.program->ops != ops)) {
     // This also refuses rules for another dialect.
@@ -67,7 +124,7 @@ SharedProgram RuleSet::program_for(std::string_view dialect,
 void refuse_unknown_settings(const RuleSets& sets, const Settings& settings) {
   std::vector<std::string_view> params;
   for (const auto& set : sets.all) {
-    for (const Param& param : set->program()->params) params.push_back(param.name);
+    for (const Param& param : set->summary().params) params.push_back(param.name);
   }
   for (const auto& [key, value] : settings) {
     if (std::ranges::count(params, key) > 0) continue;
@@ -103,18 +160,11 @@ void protect_rule_files(const RuleSets& sets, ProtectedFiles& files) {
 }
 
 std::vector<SharedProgram> programs_for(Model& model, const Rules& rules) {
-  const RuleSets& sets = Access::sets(rules);
-  Document& document = Access::document(model);
-  protect_rule_files(sets, document.other_files);
+  return lower_each(model, rules, &RuleSet::program_for);
+}
 
-  std::vector<SharedProgram> programs;
-  programs.reserve(sets.all.size());
-  for (const auto& set : sets.all) {
-    programs.push_back(set->program_for(document.graph->dialect_name(), ops_of(document)));
-    document.programs.push_back(programs.back());
-    document.ops = programs.back()->ops;
-  }
-  return programs;
+std::vector<SharedProgram> runnables_for(Model& model, const Rules& rules) {
+  return lower_each(model, rules, &RuleSet::runnable_for);
 }
 
 const Program& pattern_for(Model& model, const std::string& pattern, const std::string& where) {
@@ -133,7 +183,7 @@ Rules load_rules(const std::vector<RuleSource>& sources, const Settings& setting
         source.is_clauses ? dsl::Source{.kind = Kind::Clauses, .name = "-e", .text = source.text}
                           : dsl::Source{.name = source.text},
         options));
-    options.ops = sets.all.back()->program()->ops;
+    options.ops = sets.all.back()->summary().ops;
   }
   refuse_unknown_settings(sets, settings);
   return Access::rules(std::move(sets));
@@ -161,7 +211,7 @@ Rules Rules::without(const std::vector<std::string>& names) const {
   for (const auto& set : sets_->all) {
     dsl::Options options = set->options();
     options.skipped.insert(options.skipped.end(), names.begin(), names.end());
-    if (!sets.all.empty()) options.ops = sets.all.back()->program()->ops;
+    if (!sets.all.empty()) options.ops = sets.all.back()->summary().ops;
     sets.all.push_back(std::make_unique<api::RuleSet>(set->source(), std::move(options)));
   }
   return api::Access::rules(std::move(sets));

@@ -17,6 +17,8 @@ regraft_component(
     check/misuse.cpp
     check/op_calls.cpp
     check/shadowed_rules.cpp
+    image/image_reader.cpp
+    image/image_writer.cpp
     layout/gaps.cpp
     layout/layout.cpp
     layout/page.cpp

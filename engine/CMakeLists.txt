@@ -17,6 +17,7 @@ regraft_component(
     commit/commit_control.cpp
     commit/commit_data.cpp
     commit/commit_effects.cpp
+    commit/commit_plain.cpp
     commit/commit_properties.cpp
     commit/committer.cpp
     commit/control_keeper.cpp
@@ -55,15 +56,18 @@ regraft_component(
     graph/ports.cpp
     graph/remover.cpp
     graph/side_effects.cpp
-    graph/type_resolution.cpp
     graph/uncalled.cpp
     graph/edges/edge_lists.cpp
     graph/edges/use_tallies.cpp
+    graph/types/type_memo.cpp
+    graph/types/type_resolution.cpp
     match/constants.cpp
     match/join.cpp
     match/matcher.cpp
+    match/matcher_code.cpp
     match/mismatch.cpp
     match/node_index.cpp
+    match/pattern_code.cpp
     match/rule_index.cpp
     program/binding.cpp
     program/registry.cpp

@@ -20,7 +20,6 @@ regraft_component(
     onnx/inference/indexing.cpp
     onnx/inference/inference.cpp
     onnx/inference/layers.cpp
-    onnx/inference/recent_results.cpp
     onnx/inference/reductions.cpp
     onnx/inference/reshaping.cpp
     onnx/inference/site.cpp

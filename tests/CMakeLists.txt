@@ -16,6 +16,7 @@ regraft_tests(
   api/regraft_test.cpp)
 regraft_tests(
   dsl
+  dsl/image_test.cpp
   dsl/loader_test.cpp)
 regraft_tests(
   engine

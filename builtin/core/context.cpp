@@ -20,17 +20,20 @@ Datum exclusive(Context& context) {
   const auto is_outside = [&](NodeId node) {
     return std::ranges::find(matched, node) == matched.end();
   };
-  for (const NodeId node : context.inner_nodes()) {
+  const auto is_used_outside = [&](NodeId node) {
     for (const ValueId value : graph.outputs(node)) {
       for (const UseId use : graph.uses(value)) {
-        if (is_outside(graph.user(use))) return false;
+        if (is_outside(graph.user(use))) return true;
       }
     }
-    for (const ControlId edge : graph.control_uses(node)) {
-      if (is_outside(graph.target(edge))) return false;
-    }
-  }
-  return true;
+    return std::ranges::any_of(graph.control_uses(node),
+                               [&](ControlId edge) { return is_outside(graph.target(edge)); });
+  };
+  // Mostly this settles it, without a list of the inner nodes.
+  const NodeId root = context.root();
+  const auto may_object = [&](NodeId node) { return node != root && is_used_outside(node); };
+  return std::ranges::none_of(matched, may_object) ||
+         std::ranges::none_of(context.inner_nodes(), is_used_outside);
 }
 
 Datum opset(const Graph& graph, const std::optional<std::string>& domain) {

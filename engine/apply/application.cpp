@@ -71,18 +71,9 @@ bool Application::is_erased(NodeId node) const {
   return erased;
 }
 
-NodeId Application::usable(NodeId node) const {
-  if (!node || node.index() >= graph().node_limit()) throw Error("expected a node, found none");
-  if (!graph().is_live(node) && !is_draft(node)) {
-    throw Skip(fmt::format("{} has been removed", graph().label(node)));
-  }
-  return node;
-}
-
-ValueId Application::usable(ValueId value) const {
-  if (!value || value.index() >= graph().value_limit()) throw Error("expected a value, found none");
-  usable(graph().producer(value));
-  return value;
+void Application::refuse(NodeId node) const {
+  if (node.index() >= graph().node_limit()) throw Error("expected a node, found none");
+  throw Skip(fmt::format("{} has been removed", graph().label(node)));
 }
 
 void Application::rewrite(std::span<const ValueId> values) {

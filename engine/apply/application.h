@@ -119,8 +119,17 @@ class Application final : public Rewriter {
 
   const Dialect& dialect() const { return internals_.dialect(); }
   /// Each throws unless an edit may name this, which a cached analysis may have outlived.
-  NodeId usable(NodeId node) const;
-  ValueId usable(ValueId value) const;
+  NodeId usable(NodeId node) const {
+    const bool exists = node.index() < graph().node_limit();
+    if (!exists || (!graph().is_live(node) && !is_draft(node))) refuse(node);
+    return node;
+  }
+  ValueId usable(ValueId value) const {
+    if (value.index() >= graph().value_limit()) throw Error("expected a value, found none");
+    usable(graph().producer(value));
+    return value;
+  }
+  [[noreturn]] void refuse(NodeId node) const;
 
   // drafting.cpp
   NodeId add_draft(RegionId region, NodeSpec spec, bool hidden);

@@ -87,7 +87,7 @@ class Log {
   template <class Edit>
   void add(Edit edit) {
     edits_.emplace_back(std::move(edit));
-    kinds_ |= 1U << edits_.back().index();
+    kinds_ |= 1U << index_of<Edit>();
   }
 
   /// Visits the edits of one kind, in order.
@@ -115,9 +115,15 @@ class Log {
     return found;
   }
 
+  /// False if there is an edit of another kind, or there has been since the log was last empty.
+  template <class... Edits>
+  bool has_only() const {
+    return (kinds_ & ~((1U << index_of<Edits>()) | ...)) == 0;
+  }
+
   std::size_t size() const { return edits_.size(); }
   void truncate(std::size_t size) {
-    edits_.resize(size);
+    while (edits_.size() > size) edits_.pop_back();
     if (size == 0) kinds_ = 0;
   }
 

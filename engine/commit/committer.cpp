@@ -17,6 +17,11 @@ Committer::Committer(Graph& graph, Application& application)
       control_keeper_(application, lineage_, stand_ins_) {}
 
 bool Committer::commit() {
+  const edit::ReplaceValue replacement = plain_replacement();
+  return replacement.old_value ? commit_plain(replacement) : commit_in_stages();
+}
+
+bool Committer::commit_in_stages() {
   if (!stage_or_undo()) return false;
   journal_.forget();
   finish();

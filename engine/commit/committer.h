@@ -17,7 +17,7 @@ namespace regraft {
 ///
 /// Every edge that will change is first taken away, and the new ones are then added one at a time,
 /// so that the graph is acyclic and in order at each step. Until the last check has passed, all of
-/// it goes through a journal.
+/// it goes through a journal. A *plain* application, whose form rules all that out, goes without.
 class Committer {
  public:
   Committer(Graph& graph, Application& application);
@@ -28,6 +28,7 @@ class Committer {
   bool commit();
   /// What `commit` would give or throw; the graph stays as it was.
   bool rehearse();
+  bool is_plain() const { return static_cast<bool>(plain_replacement().old_value); }
 
   /// After a commit, the nodes that are new or changed, and those that lost a use and live on.
   const NodeSet& touched() const { return touched_; }
@@ -41,10 +42,20 @@ class Committer {
   };
 
   const edit::Log& edits() const { return application_.edits(); }
+  [[gnu::noinline]] bool commit_in_stages();
   bool stage();
   bool stage_or_undo();
   void finish();
   void update_analyses();
+
+  // commit_plain.cpp
+  static bool has_only_data_edges(const Dialect& dialect);
+  /// The application's one replacement; its values are absent unless the application is plain.
+  edit::ReplaceValue plain_replacement() const;
+  bool is_plain(edit::ReplaceValue replacement) const;
+  bool stands_before(NodeId node, NodeId other) const;
+  bool are_drafts_plain(NodeId heir) const;
+  bool commit_plain(edit::ReplaceValue replacement);
 
   // commit_data.cpp
   void detach_replaced_uses();
@@ -90,6 +101,7 @@ class Committer {
   StandIns stand_ins_;
   BufferKeeper buffer_keeper_;
   ControlKeeper control_keeper_;
+  bool has_only_data_edges_ = has_only_data_edges(internals_.dialect());
 
   // The plan. These are members only so that their memory is reused.
   bool changes_graph_ = false;

@@ -14,6 +14,7 @@ enum class Form : std::uint8_t { Unknown, Unranked, Ranked, Tuple, Container };
 
 struct Description {
   Form form = Form::Unknown;
+  bool is_static = false;
   DType dtype = DType::Unknown;
   /// A tensor's layout, or a container's name.
   Symbol tag;
@@ -21,34 +22,35 @@ struct Description {
   std::vector<Type> elements;
 };
 
-// Never destroyed, so that types stay readable in other statics' destructors.
-Interner<Description>& descriptions() {
-  static auto* const instance = [] {
-    auto* const table = new Interner<Description>;
-    table->intern(
-        0, [](const Description&) { return false; }, [] { return Description(); });
-    return table;
-  }();
-  return *instance;
-}
+constinit Interner<Description> descriptions;
+const Description kUnknownType;
 
-const Description& description(Type type) { return descriptions()[type.id()]; }
+const Description& description(Type type) {
+  return type.is_unknown() ? kUnknownType : descriptions[type.id() - 1];
+}
 
 Type intern(Form form, DType dtype, Symbol tag, std::span<const Dim> dims,
             std::span<const Type> elements) {
   std::size_t hash = mix(mix(static_cast<std::size_t>(form), static_cast<int>(dtype)), tag.id());
   for (const Dim dim : dims) hash = mix(hash, dim.is_static() ? dim.size() : ~dim.size());
   for (const Type element : elements) hash = mix(hash, element.id());
-  return Type::from_id(descriptions().intern(
-      hash,
-      [&](const Description& entry) {
-        return entry.form == form && entry.dtype == dtype && entry.tag == tag &&
-               std::ranges::equal(entry.dims, dims) && std::ranges::equal(entry.elements, elements);
-      },
-      [&] {
-        return Description{
-            form, dtype, tag, {dims.begin(), dims.end()}, {elements.begin(), elements.end()}};
-      }));
+  return Type::from_id(1 + descriptions.intern(
+                               hash,
+                               [&](const Description& entry) {
+                                 return entry.form == form && entry.dtype == dtype &&
+                                        entry.tag == tag && std::ranges::equal(entry.dims, dims) &&
+                                        std::ranges::equal(entry.elements, elements);
+                               },
+                               [&] {
+                                 const bool is_static = form == Form::Ranked &&
+                                                        std::ranges::all_of(dims, &Dim::is_static);
+                                 return Description{form,
+                                                    is_static,
+                                                    dtype,
+                                                    tag,
+                                                    {dims.begin(), dims.end()},
+                                                    {elements.begin(), elements.end()}};
+                               }));
 }
 
 bool dims_conflict(Dim a, Dim b) {
@@ -88,7 +90,7 @@ Type Type::container(Symbol name, std::span<const Type> elements) {
 bool Type::is_tensor() const { return has_rank() || description(*this).form == Form::Unranked; }
 bool Type::is_tuple() const { return description(*this).form == Form::Tuple; }
 bool Type::has_rank() const { return description(*this).form == Form::Ranked; }
-bool Type::is_static() const { return has_rank() && std::ranges::all_of(dims(), &Dim::is_static); }
+bool Type::is_static() const { return description(*this).is_static; }
 Symbol Type::container_name() const { return is_tensor() ? Symbol() : description(*this).tag; }
 Symbol Type::layout() const { return is_tensor() ? description(*this).tag : Symbol(); }
 DType Type::dtype() const { return description(*this).dtype; }

@@ -127,16 +127,63 @@ void Evaluator::refuse_steps(const Span& span) {
                     fmt::format("this takes more than the limit of {} steps", limits::kSteps));
 }
 
-Datum Evaluator::evaluate(const Expr& expr) {
-  if (expr.kind == Kind::Variable) return frame_[expr.slot];
-  if (expr.kind == Kind::Literal) return expr.value;
-  if (depth_ >= limits::kDepth) {
-    throw SourceError(
-        expr.span, fmt::format("recursion nests expressions past the limit of {}", limits::kDepth));
-  }
+void Evaluator::refuse_depth(const Span& span) {
+  throw SourceError(
+      span, fmt::format("recursion nests expressions past the limit of {}", limits::kDepth));
+}
+
+template <class Use>
+auto Evaluator::with_value(const Expr& expr, const Use& use) {
+  const Datum* const known = in_place(expr);
+  const Datum made = known != nullptr ? Datum() : evaluate_compound(expr);
+  return use(known != nullptr ? *known : made);
+}
+
+template <class Work>
+auto Evaluator::nested(const Expr& expr, const Work& work) {
+  if (depth_ >= limits::kDepth) refuse_depth(expr.span);
   const Scoped deeper(depth_, depth_ + 1);
   charge(1, expr.span);
-  return at_place(expr.span, [&] { return compute(expr); });
+  return at_place(expr.span, work);
+}
+
+Datum Evaluator::evaluate_compound(const Expr& expr) {
+  return nested(expr,
+                [&] { return expr.kind == Kind::Builtin ? call_builtin(expr) : compute(expr); });
+}
+
+Truth Evaluator::test(const Expr& expr) {
+  if (expr.kind == Kind::And || expr.kind == Kind::Or) {
+    return nested(expr, [&] { return test_all(expr, to_truth(expr.kind == Kind::Or)); });
+  }
+  const bool is_comparison = expr.kind == Kind::Compare && expr.operators.size() == 1;
+  const Datum value =
+      is_comparison ? nested(expr, [&] { return compare_two(expr); }) : evaluate(expr);
+  return value.is(Datum::Kind::Bool) ? to_truth(value.as_bool()) : truth(value);
+}
+
+// As `logical`.
+Truth Evaluator::test_all(const Expr& expr, Truth decisive) {
+  Truth otherwise = to_truth(decisive == Truth::False);
+  for (const Expr& operand : expr.operands) {
+    const Truth verdict = test(operand);
+    if (verdict == decisive) return verdict;
+    if (verdict == Truth::Unknown) otherwise = verdict;
+  }
+  return otherwise;
+}
+
+Datum Evaluator::compare_two(const Expr& expr) {
+  const Operator op = expr.operators[0];
+  return with_value(expr.operands[0], [&](const Datum& left) {
+    return with_value(expr.operands[1], [&](const Datum& right) -> Datum {
+      if (op == Operator::Equal && left.is(Datum::Kind::Int) && right.is(Datum::Kind::Int)) {
+        return left.as_int() == right.as_int();
+      }
+      charge(weight(right), expr.span);
+      return apply(graph_, op, left, right);
+    });
+  });
 }
 
 Datum Evaluator::compute(const Expr& expr) {
@@ -156,7 +203,7 @@ Datum Evaluator::compute(const Expr& expr) {
       return result;
     }
     case Kind::Not: {
-      const Truth value = truth(operand(0));
+      const Truth value = test(expr.operands[0]);
       return value == Truth::Unknown ? Datum::unknown() : Datum(value == Truth::False);
     }
     case Kind::And: return logical(expr, Truth::False);
@@ -169,9 +216,9 @@ Datum Evaluator::compute(const Expr& expr) {
       }
       return charged(std::move(result));
     }
-    case Kind::Compare: return compare(expr);
+    case Kind::Compare: return expr.operators.size() == 1 ? compare_two(expr) : compare(expr);
     case Kind::Conditional: {
-      const Truth condition = truth(operand(0));
+      const Truth condition = test(expr.operands[0]);
       return condition == Truth::Unknown ? Datum::unknown()
                                          : operand(condition == Truth::True ? 1 : 2);
     }
@@ -195,7 +242,6 @@ Datum Evaluator::compute(const Expr& expr) {
       return generate(expr, 1, results) ? Datum(std::move(results)) : Datum::unknown();
     }
     case Kind::Call: return call_function(expr);
-    case Kind::Builtin: return charged(call_builtin(expr));
     case Kind::Op: return call_op(expr);
     case Kind::Cached: return cached(expr);
     case Kind::Graph: return new_graph(expr);
@@ -259,8 +305,7 @@ Datum Evaluator::compare(const Expr& expr) {
   for (std::size_t i = 0; i < expr.operators.size(); ++i) {
     Datum right = evaluate(expr.operands[i + 1]);
     charge(weight(right), expr.span);
-    Datum result = apply(graph_, expr.operators[i], left, right);
-    if (expr.operators.size() == 1) return result;
+    const Datum result = apply(graph_, expr.operators[i], left, right);
     const Truth verdict = truth(result);
     if (verdict == Truth::False) return false;
     met_unknown |= verdict == Truth::Unknown;
@@ -370,8 +415,19 @@ Datum Evaluator::call_function(const Expr& expr) {
 }
 
 Datum Evaluator::call_builtin(const Expr& expr) {
+  // Most calls have one argument or none, which need not be gathered.
+  if (expr.operands.empty()) return invoke(expr, {});
+  if (expr.operands.size() == 1 && expr.operands[0].kind != Kind::Splice) {
+    return with_value(expr.operands[0], [&](const Datum& only) {
+      return invoke(expr, {&only, 1});
+    });
+  }
   Arguments arguments;
   if (!append_all(expr.operands, arguments)) return Datum::unknown();
+  return invoke(expr, {arguments.data(), arguments.size()});
+}
+
+Datum Evaluator::invoke(const Expr& expr, std::span<const Datum> arguments) {
   const detail::Builtin& builtin = *expr.builtin;
   const std::vector<detail::Parameter>& parameters = builtin.parameters;
   if (arguments.size() != parameters.size()) {
@@ -384,7 +440,7 @@ Datum Evaluator::call_builtin(const Expr& expr) {
   std::size_t work = 0;
   for (const Datum& argument : arguments) work += weight(argument);
   if (work > 0 && builtin.name != "len") charge(work, expr.span);
-  Datum result = builtin.call(caller_, {arguments.data(), arguments.size()});
+  Datum result = builtin.call(caller_, arguments);
 
   // Work on tensors counts only within the attempt: that a model's weights are large is no sign
   // that its rules never settle.
@@ -393,6 +449,7 @@ Datum Evaluator::call_builtin(const Expr& expr) {
     if (parameters[i].kind != Datum::Kind::Type) tensor_work += tensor_weight(arguments[i]);
   }
   step_limit_ -= std::min(step_limit_, tensor_work);
+  charge(weight(result), expr.span);
   return result;
 }
 

@@ -34,7 +34,12 @@ class Evaluator {
 
   /// The slots of the rule or test at hand.
   void use_frame(std::span<Datum> frame) { frame_ = frame; }
-  Datum evaluate(const Expr& expr);
+  Datum evaluate(const Expr& expr) {
+    if (const Datum* const known = in_place(expr)) return *known;
+    return evaluate_compound(expr);
+  }
+  /// The `truth` of the expression, for which logic and comparisons of ints need make no data.
+  Truth test(const Expr& expr);
   Datum call(const Function& function, std::span<Datum> arguments);
   /// Takes `value` apart as `target` asks, and hands each piece to `store`.
   void unpack(const Target& target, const Datum& value, Callback<void(Slot, const Datum&)> store);
@@ -63,7 +68,23 @@ class Evaluator {
   };
 
   [[noreturn]] static void refuse_steps(const Span& span);
+  [[noreturn]] static void refuse_depth(const Span& span);
+  /// Where the value of a variable or a literal lies; null for any other expression.
+  const Datum* in_place(const Expr& expr) const {
+    if (expr.kind == Expr::Kind::Variable) return &frame_[expr.slot];
+    return expr.kind == Expr::Kind::Literal ? &expr.value : nullptr;
+  }
+  /// Calls `use` with the expression's value, which it does not copy.
+  template <class Use>
+  auto with_value(const Expr& expr, const Use& use);
+  /// Does the work of one expression: a step, and a level of nesting.
+  template <class Work>
+  auto nested(const Expr& expr, const Work& work);
+  Datum evaluate_compound(const Expr& expr);
   Datum compute(const Expr& expr);
+  Truth test_all(const Expr& expr, Truth decisive);
+  Datum compare_two(const Expr& expr);
+  Datum invoke(const Expr& expr, std::span<const Datum> arguments);
   /// False if a spliced list is unknown.
   template <class Data>
   bool append(const Expr& expr, Data& data);

@@ -43,6 +43,11 @@ Datum Graph::fact(NodeId node, Symbol name) const {
   if (stated == nullptr) return {};
   const Function& function = *stated->function;
   if (function.body.kind == Expr::Kind::Literal) return function.body.value;
+  if (const Slot first_attribute = 1 + info->operands.size(), slot = function.body.slot;
+      function.body.kind == Expr::Kind::Variable && slot >= first_attribute &&
+      slot < function.parameter_count && slot - first_attribute < info->attributes.size()) {
+    return attribute(node, info->attributes[slot - first_attribute].name);
+  }
 
   // A fact may ask for the types of other nodes, and so for their facts.
   static thread_local std::size_t nesting = 0;

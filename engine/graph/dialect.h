@@ -34,6 +34,12 @@ class Dialect {
 
   /// Decodes the attributes in the node's source bytes. Called at most once for a node.
   virtual Attributes decode_attributes(const Graph& graph, NodeId node) const = 0;
+  /// A part of the node's source that, with its op, decides all its attributes, if there is such.
+  /// Nodes that agree in both are decoded once, and share their attributes and spellings.
+  virtual std::optional<std::string_view> attribute_text(const Graph& /*graph*/,
+                                                         NodeId /*node*/) const {
+    return std::nullopt;
+  }
   /// The value's type, if it is settled without looking at its producer's operands.
   virtual std::optional<Type> declared_type(const Graph& graph, ValueId value) const;
   /// The types of the node's outputs; those left off are unknown. The engine has resolved the
@@ -92,7 +98,8 @@ class Dialect {
     return {};
   }
   /// The last word on a node that is new or whose attributes were set, as its application commits:
-  /// operands, attributes and types are final. Throws as `complete` does.
+  /// operands, attributes and types are final. Throws as `complete` does. In a dialect that has no
+  /// control edges, flow, buffers or inherited attributes, the node may not have its uses yet.
   virtual void verify(const Graph& /*graph*/, NodeId /*node*/) const {}
   /// The attributes for a copy of `original` that is inlined at `root`. They differ from its own
   /// where a function's body refers to the attributes of its call. Throws as `complete` does.

@@ -33,19 +33,22 @@ std::vector<RegionId> Graph::regions() const {
 }
 
 RegionId Graph::find_function(std::string_view name) const {
+  if (tables_->functions.empty()) return {};
   const auto found = tables_->functions.find(name);
   return found == tables_->functions.end() ? RegionId() : found->second;
 }
 
 const OpInfo* Graph::op_info(Symbol op) const {
-  auto& cache = tables_->op_infos;
-  if (op.id() >= cache.size()) cache.resize(op.id() + 1);
-  if (!cache[op.id()]) {
-    cache[op.id()] = tables_->dialect->is_beyond_table(op)
-                         ? nullptr
-                         : tables_->ops->find(op, tables_->dialect->version(op));
-  }
-  return *cache[op.id()];
+  const auto& cache = tables_->op_infos;
+  return op.id() < cache.size() && cache[op.id()] ? *cache[op.id()] : tables_->look_up(op);
+}
+
+const OpInfo* Graph::Tables::look_up(Symbol op) {
+  const OpInfo* const info =
+      dialect->is_beyond_table(op) ? nullptr : ops->find(op, dialect->version(op));
+  if (op.id() >= op_infos.size()) op_infos.resize(op.id() + 1);
+  op_infos[op.id()] = info;
+  return info;
 }
 
 bool Graph::has_declared_type(ValueId value) const {
@@ -124,10 +127,21 @@ std::string Graph::label(ValueId value) const {
 }
 
 const Attributes& Graph::attributes(NodeId node) const {
-  if (!at(node).attributes) {
-    at(node).attributes = tables_->add(tables_->dialect->decode_attributes(*this, node));
+  if (!at(node).attributes) at(node).attributes = tables_->decode(*this, node);
+  return tables_->attributes[at(node).attributes.index()].entries;
+}
+
+Graph::Tables::AttributesId Graph::Tables::decode(const Graph& graph, NodeId node) {
+  const std::optional<std::string_view> text = dialect->attribute_text(graph, node);
+  if (!text) return add(dialect->decode_attributes(graph, node));
+  if (text->empty()) return kNoAttributes;
+  const Symbol op = graph.op(node);
+  Decoded& recent = decoded[(std::hash<std::string_view>()(*text) + op.id()) % decoded.size()];
+  if (recent.op != op || recent.text != *text) {
+    recent = {op, add(dialect->decode_attributes(graph, node)), *text};
+    attributes[recent.id.index()].is_shared = true;
   }
-  return tables_->attributes[at(node).attributes.index()];
+  return recent.id;
 }
 
 Datum Graph::attribute(NodeId node, Symbol name) const {

@@ -118,8 +118,8 @@ void GraphEditor::declare_type(ValueId value, Type type) {
 
 void GraphEditor::set_attributes(NodeId node, Attributes attributes) {
   const auto id = at(node).attributes;
-  if (id && id != Graph::Tables::kNoAttributes) {
-    graph_.tables_->attributes[id.index()] = std::move(attributes);
+  if (id && !graph_.tables_->attributes[id.index()].is_shared) {
+    graph_.tables_->attributes[id.index()].entries = std::move(attributes);
   } else {
     at(node).attributes = graph_.tables_->add(std::move(attributes));
   }
@@ -128,7 +128,7 @@ void GraphEditor::set_attributes(NodeId node, Attributes attributes) {
 void GraphEditor::set_op_table(std::shared_ptr<const OpTable> ops) {
   if (!ops || ops == graph_.tables_->ops) return;
   graph_.tables_->ops = std::move(ops);
-  graph_.tables_->op_infos.clear();
+  graph_.tables_->forget_ops();
   graph_.tables_->region_has_effects.clear();
   forget_inferred_types();
 }
@@ -137,14 +137,14 @@ void GraphEditor::raise_opset(int version) {
   auto* const dialect = dynamic_cast<VersionedDialect*>(graph_.tables_->dialect.get());
   if (dialect == nullptr) throw Error("this graph has no operator sets");
   dialect->raise_version(graph_, version);
-  graph_.tables_->op_infos.clear();
+  graph_.tables_->forget_ops();
   graph_.tables_->region_has_effects.clear();
   forget_inferred_types();
   advance_revision();
 }
 
-NodeId GraphEditor::add_draft(RegionId region, const NodeInit& init,
-                              std::span<const ValueId> operands, NodeId origin) {
+[[gnu::flatten]] NodeId GraphEditor::add_draft(RegionId region, const NodeInit& init,
+                                               std::span<const ValueId> operands, NodeId origin) {
   NodeInit sized = init;
   sized.operand_count = operands.size();
   const NodeId node = allocate(region, sized);
@@ -206,8 +206,8 @@ void GraphEditor::discard_since(const Checkpoint& checkpoint) {
   for (std::size_t index = checkpoint.nodes; index < graph_.nodes_.size(); ++index) {
     const detail::NodeRecord& draft = graph_.nodes_[index];
     if ((draft.flags & detail::kHasCalls) != 0) tables.calls.erase(NodeId(index));
-    if (draft.attributes && draft.attributes != Graph::Tables::kNoAttributes) {
-      tables.attributes[draft.attributes.index()].clear();
+    if (draft.attributes && !tables.attributes[draft.attributes.index()].is_shared) {
+      tables.attributes[draft.attributes.index()].entries.clear();
       tables.free_attributes.push_back(draft.attributes);
     }
   }
@@ -296,6 +296,8 @@ void GraphEditor::forget_inferred_types(NodeId node) {
   for (const ValueId value : graph_.outputs(node)) forget_type(at(value));
 }
 
-void GraphEditor::forget_inferred_types() { std::ranges::for_each(graph_.values_, forget_type); }
+void GraphEditor::forget_inferred_types() {
+  for (detail::ValueRecord& value : graph_.values_) forget_type(value);
+}
 
 }  // namespace regraft

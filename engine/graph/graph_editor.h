@@ -107,6 +107,10 @@ class GraphEditor {
   NodeId next(NodeId node) const;
   UseId next(UseId use) const;
 
+  /// Each is final: it links a draft and its operands, or moves a use, and marks what has changed.
+  void place(NodeId draft, NodeId before);
+  void rewire(UseId use, ValueId value);
+
   void set_live(NodeId node, bool live);
   void set_live(RegionId region, bool live) { at(region).live = live; }
   /// Lists the calls of a draft among its regions' callers.

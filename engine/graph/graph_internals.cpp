@@ -11,6 +11,12 @@ namespace regraft {
 const Dialect& GraphInternals::dialect() const { return *graph_.tables_->dialect; }
 const OpTable& GraphInternals::ops() const { return *graph_.tables_->ops; }
 
+TypeMemo& GraphInternals::type_memo() const { return graph_.tables_->type_memo; }
+
+bool GraphInternals::shares_attributes(NodeId node) const {
+  return graph_.tables_->attributes[graph_.at(node).attributes.index()].is_shared;
+}
+
 SpellingId GraphInternals::add_spelling(Symbol attribute, std::string_view bytes) const {
   graph_.tables_->spellings.push_back({attribute, bytes});
   return SpellingId(graph_.tables_->spellings.size() - 1);

@@ -8,6 +8,8 @@
 
 namespace regraft {
 
+class TypeMemo;
+
 /// An attribute as its file had it.
 struct Spelling {
   Symbol attribute;
@@ -37,6 +39,12 @@ class GraphInternals {
   RegionId origin(RegionId region) const { return graph_.at(region).origin; }
   /// Whether anything in the region, or in one nested in it, has changed.
   bool is_changed(RegionId region) const { return graph_.at(region).changed; }
+  /// False if `Graph::calls` is sure to be empty.
+  bool may_have_calls(NodeId node) const { return graph_.has(node, detail::kHasCalls); }
+  /// Whether the node's attributes, which must have been asked for, stay as they are for as long
+  /// as the graph. To edit the node is then to give it others.
+  bool shares_attributes(NodeId node) const;
+  TypeMemo& type_memo() const;
   /// Whether the graph has ever had one.
   bool has_control_edges() const { return !graph_.controls_.empty(); }
 

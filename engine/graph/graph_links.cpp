@@ -94,6 +94,22 @@ UseId GraphEditor::unlink(UseId use) {
       .remove(use);
 }
 
+[[gnu::flatten]] void GraphEditor::place(NodeId draft, NodeId before) {
+  link(draft, before);
+  set_live(draft, true);
+  for (const UseId use : graph_.operands(draft)) {
+    if (graph_.value(use)) link(use, graph_.value(use));
+  }
+  mark_changed(graph_.region(draft));
+}
+
+[[gnu::flatten]] void GraphEditor::rewire(UseId use, ValueId value) {
+  unlink(use);
+  link(use, value);
+  mark_rewired(graph_.user(use));
+  forget_inferred_types(graph_.user(use));
+}
+
 void GraphEditor::link_source(ControlId edge, NodeId source, ControlId before) {
   at(edge).source = source;
   RingEditor(graph_.controls_, &detail::ControlRecord::at_source, at(source).first_control_use)

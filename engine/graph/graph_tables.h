@@ -1,5 +1,6 @@
 #pragma once
 
+#include <array>
 #include <deque>
 #include <memory>
 #include <memory_resource>
@@ -11,6 +12,7 @@
 #include "engine/graph/dialect.h"
 #include "engine/graph/graph_internals.h"
 #include "engine/graph/op_table.h"
+#include "engine/graph/types/type_memo.h"
 #include "regraft/graph.h"
 
 namespace regraft {
@@ -20,15 +22,38 @@ struct Graph::Tables {
   using AttributesId = decltype(detail::NodeRecord::attributes);
   static constexpr AttributesId kNoAttributes{0};
 
+  struct StoredAttributes {
+    Attributes entries;
+    /// Whether several nodes may have them, so that they never change.
+    bool is_shared = false;
+  };
+  /// Attributes that were decoded lately. Most of a model's nodes repeat a few of these.
+  struct Decoded {
+    Symbol op;
+    AttributesId id;
+    std::string_view text;
+  };
+
+  // These are out of line, so that the accessors that seldom call them stay short.
+  [[gnu::noinline]] AttributesId decode(const Graph& graph, NodeId node);
+  [[gnu::noinline]] const OpInfo* look_up(Symbol op);
+
+  /// For when the table, or the versions that the model uses, have changed.
+  void forget_ops() {
+    op_infos.clear();
+    decoded = {};
+    type_memo.clear();
+  }
+
   AttributesId add(Attributes entries) {
     if (entries.empty()) return kNoAttributes;
     if (free_attributes.empty()) {
-      attributes.push_back(std::move(entries));
+      attributes.push_back({std::move(entries)});
       return AttributesId(attributes.size() - 1);
     }
     const AttributesId id = free_attributes.back();
     free_attributes.pop_back();
-    attributes[id.index()] = std::move(entries);
+    attributes[id.index()] = {std::move(entries)};
     return id;
   }
 
@@ -39,9 +64,13 @@ struct Graph::Tables {
 
   std::pmr::monotonic_buffer_resource texts;
   /// A deque, so that decoding one node's attributes does not move another's.
-  std::deque<Attributes> attributes = std::deque<Attributes>(1);
+  std::deque<StoredAttributes> attributes{{.is_shared = true}};
   std::vector<AttributesId> free_attributes;
+  /// By a hash of the op and the text.
+  std::array<Decoded, 256> decoded;
   std::deque<Spelling> spellings;
+
+  TypeMemo type_memo;
 
   std::unordered_map<std::string_view, RegionId> functions;
   std::unordered_map<NodeId, std::vector<Call>> calls;

@@ -16,8 +16,8 @@ class IdSet {
 
   /// False if it was there already.
   bool insert(IdType id) {
-    if (contains(id)) return false;
-    if (id.index() >= flags_.size()) flags_.resize(2 * std::size_t{id.index()} + 1);
+    if (id.index() >= flags_.size()) make_room(id);
+    if (flags_[id.index()] != 0) return false;
     flags_[id.index()] = 1;
     members_.push_back(id);
     return true;
@@ -36,6 +36,8 @@ class IdSet {
   auto end() const { return members_.end(); }
 
  private:
+  [[gnu::noinline]] void make_room(IdType id) { flags_.resize(2 * std::size_t{id.index()} + 1); }
+
   std::vector<std::uint8_t> flags_;
   std::vector<IdType> members_;
 };

@@ -22,24 +22,24 @@ std::optional<std::size_t> stated_length(const Port& port, const Attributes& att
 
 }  // namespace
 
-boost::container::small_vector<const Port*, 4> operand_ports(const OpInfo& op, std::size_t count,
-                                                             const Attributes& attributes) {
+void OperandPorts::spread(const Attributes& attributes) {
   const auto is_open = [&](const Port& port) {
     return port.variadic && !stated_length(port, attributes);
   };
   const auto length = [&](const Port& port) {
     return port.variadic ? stated_length(port, attributes).value_or(0) : 1;
   };
-  std::size_t spare = count;
-  for (const Port& port : op.operands) spare -= std::min(spare, length(port));
+  std::size_t spare = count_;
+  for (const Port& port : ports_) spare -= std::min(spare, length(port));
 
-  boost::container::small_vector<const Port*, 4> ports;
-  for (const Port& port : op.operands) {
+  spread_.resize(count_);
+  std::size_t next = 0;
+  for (const Port& port : ports_) {
     const std::size_t wanted = is_open(port) ? std::exchange(spare, 0) : length(port);
-    ports.insert(ports.end(), std::min(wanted, count - ports.size()), &port);
+    for (const std::size_t end = next + std::min(wanted, count_ - next); next < end; ++next) {
+      spread_[next] = &port;
+    }
   }
-  ports.resize(count, nullptr);
-  return ports;
 }
 
 std::size_t default_output_count(const OpInfo& op, const Attributes& attributes) {

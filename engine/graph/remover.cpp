@@ -16,12 +16,15 @@ bool Remover::is_dead(NodeId node) const {
          !graph_.has_side_effects(node);
 }
 
-void Remover::remove(NodeId node) {
+[[gnu::flatten]] void Remover::remove(NodeId node) {
   if (!graph_.is_live(node)) return;
   disconnect(node);
   editor_.unlink(node);
   editor_.mark_changed(graph_.region(node));
-  if (graph_.calls(node).empty()) return;
+  if (GraphInternals(graph_).may_have_calls(node)) remove_nested(node);
+}
+
+void Remover::remove_nested(NodeId node) {
   nested_.clear();
   GraphInternals(graph_).append_nested_nodes(node, nested_);
   for (const NodeId inner : nested_) {
@@ -46,7 +49,7 @@ void Remover::disconnect(NodeId node) {
 }
 
 // No search: this counts uses down, and looks at a node again each time it loses one.
-void Remover::collect(std::vector<NodeId>& survivors) {
+[[gnu::flatten]] void Remover::collect(std::vector<NodeId>& survivors) {
   while (!released_.empty()) {
     const NodeId node = released_.back();
     released_.pop_back();

@@ -22,6 +22,7 @@ class Remover {
   void collect(std::vector<NodeId>& survivors);
 
  private:
+  [[gnu::noinline]] void remove_nested(NodeId node);
   void disconnect(NodeId node);
 
   const Graph& graph_;

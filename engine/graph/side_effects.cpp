@@ -17,8 +17,8 @@ bool has_own_effects(const Graph& graph, NodeId node) {
   return info == nullptr || !info->pure;
 }
 
-bool region_has_effects(const Graph& graph, RegionId start,
-                        std::unordered_map<RegionId, bool>& known) {
+[[gnu::noinline]] bool region_has_effects(const Graph& graph, RegionId start,
+                                          std::unordered_map<RegionId, bool>& known) {
   if (const auto verdict = known.find(start); verdict != known.end()) return verdict->second;
   bool found = false;
   std::unordered_set<RegionId> seen;

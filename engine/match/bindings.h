@@ -1,6 +1,7 @@
 #pragma once
 
 #include <span>
+#include <utility>
 #include <vector>
 
 #include "engine/program/program.h"
@@ -25,8 +26,13 @@ class Bindings {
   std::span<Datum> frame() { return values_; }
 
   void bind(Slot slot, const Datum& value) {
-    if (is_bound(slot)) shadowed_.push_back(std::move(values_[slot]));
-    trail_.push_back({slot, is_bound(slot)});
+    if (!is_bound(slot)) return bind_free(slot, value);
+    shadowed_.push_back(std::exchange(values_[slot], value));
+    trail_.push_back({slot, true});
+  }
+  /// For a slot that is not bound.
+  void bind_free(Slot slot, const Datum& value) {
+    trail_.push_back({slot, false});
     values_[slot] = value;
     bound_[slot] = 1;
   }

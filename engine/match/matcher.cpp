@@ -22,12 +22,6 @@ bool is_wrapper(const Pattern& pattern) {
          pattern.kind == Kind::Alternatives;
 }
 
-/// Whether `as` on this pattern binds a node, and not a value.
-bool names_node(const Pattern& pattern) {
-  return is_wrapper(pattern) ? std::ranges::all_of(pattern.parts, names_node)
-                             : pattern.kind == Kind::Op;
-}
-
 bool selects_output(const Pattern& pattern) {
   return is_wrapper(pattern) ? std::ranges::any_of(pattern.parts, selects_output)
                              : pattern.kind == Kind::Output;
@@ -50,6 +44,11 @@ Attributes attributes_not_named(const Attributes& attributes, std::span<const Pa
 
 }  // namespace
 
+bool names_node(const Pattern& pattern) {
+  return is_wrapper(pattern) ? std::ranges::all_of(pattern.parts, names_node)
+                             : pattern.kind == Kind::Op;
+}
+
 std::span<const Pattern> operand_patterns(const Pattern& op) {
   std::size_t count = op.parts.size();
   while (count > 0 && (op.parts[count - 1].kind == Kind::Keyword ||
@@ -60,6 +59,11 @@ std::span<const Pattern> operand_patterns(const Pattern& op) {
 }
 
 bool Matcher::match_root(const Pattern& pattern, NodeId node, Next next) {
+  if (recorder_ == nullptr) {
+    PatternCode& code = codes_.try_emplace(&pattern, pattern).first->second;
+    code.registers[PatternCode::kRoot].node = node;
+    if (!code.instructions.empty()) return run(code, 0, next);
+  }
   if (!selects_output(pattern)) return match(pattern, node, {node}, next);
   return std::ranges::any_of(graph_.outputs(node),
                              [&](ValueId output) { return match(pattern, output, {node}, next); });
@@ -104,17 +108,15 @@ bool Matcher::match(const Pattern& pattern, const Datum& subject, const Place& p
   }
 }
 
+bool Matcher::is_same(const Datum& earlier, const Datum& subject) const {
+  // Two tensors are the same only if their types are, which `equal` does not ask.
+  return (earlier == subject && !subject.is_unknown()) ||
+         (!subject.is(Datum::Kind::Tensor) && equal(&graph_, earlier, subject) == Truth::True);
+}
+
 bool Matcher::bind(const Pattern& pattern, const Datum& subject, const Place& place, Next next) {
-  if (bindings_.is_bound(pattern.slot)) {
-    const Datum& earlier = bindings_[pattern.slot];
-    // Two tensors are the same only if their types are, which `equal` does not ask.
-    const bool same =
-        (earlier == subject && !subject.is_unknown()) ||
-        (!subject.is(Datum::Kind::Tensor) && equal(&graph_, earlier, subject) == Truth::True);
-    return same ? next() : miss(pattern, subject, place);
-  }
   const std::size_t mark = bindings_.mark();
-  bindings_.bind(pattern.slot, subject);
+  if (!unify(pattern.slot, subject)) return miss(pattern, subject, place);
   if (next()) return true;
   bindings_.undo(mark);
   return false;
@@ -154,8 +156,7 @@ bool Matcher::match_op(const Pattern& pattern, const Datum& subject, const Place
   }
 
   const std::span<const Pattern> operands = operand_patterns(pattern);
-  Sequence sequence{.place = {node}, .size = graph_.operands(node).size()};
-  while (sequence.size > 0 && !graph_.operand(node, sequence.size - 1)) --sequence.size;
+  Sequence sequence{.place = {node}, .size = present_operands(node)};
   if (sequence.size > operands.size() &&
       std::ranges::count(operands, Kind::Run, &Pattern::kind) == 0) {
     return miss_arity(pattern, node, operands.size(), sequence.size);
@@ -166,11 +167,8 @@ bool Matcher::match_op(const Pattern& pattern, const Datum& subject, const Place
   const Next after_operands = keywords.empty() ? next : Next(match_attributes);
   matched_.push_back(node);
   if (match_sequence(operands, sequence, 0, after_operands)) return true;
-  if (sequence.size == 2 && graph_.operand(node, 0) != graph_.operand(node, 1)) {
-    const OpInfo* const op = graph_.op_info(graph_.op(node));
-    sequence.swapped = op != nullptr && op->commutative;
-    if (sequence.swapped && match_sequence(operands, sequence, 0, after_operands)) return true;
-  }
+  sequence.swapped = sequence.size == 2 && is_worth_swapping(node, graph_.op_info(graph_.op(node)));
+  if (sequence.swapped && match_sequence(operands, sequence, 0, after_operands)) return true;
   matched_.pop_back();
   return false;
 }

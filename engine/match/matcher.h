@@ -1,12 +1,16 @@
 #pragma once
 
 #include <span>
+#include <unordered_map>
 #include <utility>
 #include <vector>
 
 #include "engine/eval/evaluator.h"
 #include "engine/match/bindings.h"
+#include "engine/match/pattern_code.h"
 #include "engine/support/callback.h"
+#include "regraft/graph.h"
+#include "regraft/op_info.h"
 
 namespace regraft {
 
@@ -16,6 +20,8 @@ class MissRecorder;
 ///
 /// Each step is handed what comes after it. It gives true if that, in the end, accepted; else it
 /// has tried every way to match and has taken back its bindings.
+///
+/// A pattern runs as its `PatternCode`. The walk of its tree does the rest, and explains misses.
 class Matcher {
  public:
   using Next = Callback<bool()>;
@@ -54,6 +60,33 @@ class Matcher {
     bool swapped = false;
   };
 
+  // matcher_code.cpp
+  /// Runs the code from that instruction on.
+  bool run(PatternCode& code, std::size_t position, Next next);
+  /// As `run`, but a failure takes nothing back.
+  bool step_from(PatternCode& code, std::size_t position, Next next);
+  bool enter_op(PatternCode& code, const PatternCode::Instruction& instruction, bool& commutes);
+  bool match_attribute(const Pattern& keyword, NodeId node);
+  bool hand_over(PatternCode& code, std::size_t position, Next next);
+
+  /// Binds the slot, or tells whether it is already bound to the same.
+  bool unify(Slot slot, const Datum& subject) {
+    if (bindings_.is_bound(slot)) return is_same(bindings_[slot], subject);
+    bindings_.bind_free(slot, subject);
+    return true;
+  }
+  bool is_same(const Datum& earlier, const Datum& subject) const;
+  /// Leaves out those at the end that are omitted.
+  std::size_t present_operands(NodeId node) const {
+    std::size_t count = graph_.operands(node).size();
+    while (count > 0 && !graph_.operand(node, count - 1)) --count;
+    return count;
+  }
+  /// Whether a node with two operands may match in the other order too.
+  bool is_worth_swapping(NodeId node, const OpInfo* op) const {
+    return op != nullptr && op->commutative && graph_.operand(node, 0) != graph_.operand(node, 1);
+  }
+
   bool match(const Pattern& pattern, const Datum& subject, const Place& place, Next next);
   bool bind(const Pattern& pattern, const Datum& subject, const Place& place, Next next);
   bool match_as(const Pattern& pattern, const Datum& subject, const Place& place, Next next);
@@ -81,6 +114,8 @@ class Matcher {
   Bindings& bindings_;
   Evaluator& evaluator_;
   std::vector<NodeId>& matched_;
+  /// Made when a pattern is first tried.
+  std::unordered_map<const Pattern*, PatternCode> codes_;
   MissRecorder* recorder_ = nullptr;
   std::size_t depth_ = 0;
   Symbol doubted_op_;

@@ -10,7 +10,6 @@ namespace {
 
 using Kind = Pattern::Kind;
 
-constexpr std::size_t kLevels = 4;
 /// Below this many rules, trying them is cheaper than reading a constant.
 constexpr std::size_t kWorthSifting = 4;
 
@@ -36,17 +35,56 @@ bool is_number(const Pattern& pattern) {
          !std::isnan(pattern.value.as_float());
 }
 
+void add_number(const Pattern& op, RuleKey& key) {
+  for (const Pattern& part : op.parts) {
+    const bool is_attribute = part.kind == Kind::Keyword && part.property == Property::None;
+    const Pattern& wanted = is_attribute ? part.parts[0] : part;
+    if (!is_number(wanted)) continue;
+    key.number = wanted.value.as_float();
+    key.attribute = is_attribute ? part.name : Symbol();
+    return;
+  }
+}
+
+/// For a pattern that requires an op. `key` has the `level` ops above it.
+void append_keys(const Pattern& pattern, RuleKey key, std::size_t level,
+                 std::vector<RuleKey>& keys) {
+  if (pattern.kind == Kind::Alternatives) {
+    for (const Pattern& part : pattern.parts) append_keys(part, key, level, keys);
+    return;
+  }
+  if (pattern.kind != Kind::Op) return append_keys(pattern.parts[0], key, level, keys);
+
+  key.ops[level++] = pattern.name;
+  const Pattern* deepest = nullptr;
+  for (const Pattern& operand : operand_patterns(pattern)) {
+    if (requires_op(operand) && (deepest == nullptr || op_depth(operand) > op_depth(*deepest))) {
+      deepest = &operand;
+    }
+  }
+  if (deepest != nullptr && level < key.ops.size()) return append_keys(*deepest, key, level, keys);
+  add_number(pattern, key);
+  // Alternatives that differ only off this path give one key.
+  if (keys.empty() || keys.back() != key) keys.push_back(key);
+}
+
 }  // namespace
 
-RuleIndex::RuleIndex(std::span<const Rule* const> rules) {
+RuleOutline outline_of(const Rule& rule) {
+  const Pattern& pattern = rule.clauses[0].pattern;
+  RuleOutline outline{.name = rule.name,
+                      .depth = op_depth(pattern),
+                      .rule = [&rule]() -> const Rule& { return rule; }};
+  if (requires_op(pattern)) append_keys(pattern, {}, 0, outline.keys);
+  return outline;
+}
+
+RuleIndex::RuleIndex(std::span<const RuleOutline* const> rules) {
   for (std::uint32_t position = 0; position < rules.size(); ++position) {
-    const Pattern& pattern = rules[position]->clauses[0].pattern;
-    depth_ = std::max(depth_, op_depth(pattern));
-    if (requires_op(pattern)) {
-      file(pattern, kNone, 1, position);
-    } else {
-      anywhere_.push_back(position);
-    }
+    const RuleOutline& rule = *rules[position];
+    depth_ = std::max(depth_, rule.depth);
+    if (rule.keys.empty()) anywhere_.push_back(position);
+    for (const RuleKey& key : rule.keys) file(key, position);
   }
   for (Branch& branch : branches_) {
     for (Sieve& sieve : branch.sieves) std::ranges::sort(sieve.entries);
@@ -60,50 +98,28 @@ std::uint32_t RuleIndex::branch_for(std::uint32_t parent, Symbol op) {
     roots_.resize(std::max<std::size_t>(roots_.size(), op.id() + 1), kNone);
     roots_[op.id()] = fresh;
   } else {
-    auto& operands = branches_[parent].operands;
-    const auto place = std::ranges::lower_bound(operands, std::pair(op.id(), kNone));
-    if (place != operands.end() && place->first == op.id()) return place->second;
-    operands.emplace(place, op.id(), fresh);
+    if (const std::uint32_t child = branches_[parent].child(op); child != kNone) return child;
+    branches_[parent].operands.emplace_back(op, fresh);
   }
   branches_.emplace_back();
   return fresh;
 }
 
-void RuleIndex::file(const Pattern& pattern, std::uint32_t parent, std::size_t level,
-                     std::uint32_t rule) {
-  if (pattern.kind == Kind::Alternatives) {
-    for (const Pattern& part : pattern.parts) file(part, parent, level, rule);
-    return;
+void RuleIndex::file(const RuleKey& key, std::uint32_t rule) {
+  std::uint32_t place = kNone;
+  for (const Symbol op : key.ops) {
+    if (!op.empty()) place = branch_for(place, op);
   }
-  if (pattern.kind != Kind::Op) return file(pattern.parts[0], parent, level, rule);
-
-  const std::uint32_t branch = branch_for(parent, pattern.name);
-  const Pattern* deepest = nullptr;
-  for (const Pattern& operand : operand_patterns(pattern)) {
-    if (requires_op(operand) && (deepest == nullptr || op_depth(operand) > op_depth(*deepest))) {
-      deepest = &operand;
-    }
-  }
-  if (deepest != nullptr && level < kLevels) return file(*deepest, branch, level + 1, rule);
-  file_by_number(pattern, branches_[branch], rule);
-}
-
-void RuleIndex::file_by_number(const Pattern& op, Branch& branch, std::uint32_t rule) {
-  for (const Pattern& part : op.parts) {
-    const bool is_attribute = part.kind == Kind::Keyword && part.property == Property::None;
-    const Pattern& wanted = is_attribute ? part.parts[0] : part;
-    if (!is_number(wanted)) continue;
-    const Symbol attribute = is_attribute ? part.name : Symbol();
-    auto sieve = std::ranges::find(branch.sieves, attribute, &Sieve::attribute);
-    if (sieve == branch.sieves.end()) sieve = branch.sieves.insert(sieve, {attribute});
-    sieve->entries.emplace_back(wanted.value.as_float(), rule);
-    return;
-  }
-  branch.rules.push_back(rule);
+  Branch& branch = branches_[place];
+  if (!key.number) return branch.rules.push_back(rule);
+  auto sieve = std::ranges::find(branch.sieves, key.attribute, &Sieve::attribute);
+  if (sieve == branch.sieves.end()) sieve = branch.sieves.insert(sieve, {key.attribute});
+  sieve->entries.emplace_back(*key.number, rule);
 }
 
 void RuleIndex::find(const Graph& graph, NodeId node, std::vector<std::uint32_t>& found) const {
-  found.assign(anywhere_.begin(), anywhere_.end());
+  found.clear();
+  if (!anywhere_.empty()) found = anywhere_;
   if (const std::uint32_t branch = root(graph.op(node)); branch != kNone) {
     collect(graph, node, branches_[branch], found);
   }
@@ -122,10 +138,8 @@ void RuleIndex::collect(const Graph& graph, NodeId node, const Branch& branch,
     if (!graph.value(use)) continue;
     const NodeId producer = graph.producer(graph.value(use));
     if (std::exchange(previous, producer) == producer) continue;
-    const std::uint32_t op = graph.op(producer).id();
-    const auto child = std::ranges::lower_bound(branch.operands, std::pair(op, kNone));
-    if (child != branch.operands.end() && child->first == op) {
-      collect(graph, producer, branches_[child->second], found);
+    if (const std::uint32_t child = branch.child(graph.op(producer)); child != kNone) {
+      collect(graph, producer, branches_[child], found);
     }
   }
 }

@@ -6,9 +6,13 @@
 #include <vector>
 
 #include "engine/program/program.h"
+#include "engine/program/rule_outline.h"
 #include "regraft/graph.h"
 
 namespace regraft {
+
+/// The rule must outlive its outline.
+RuleOutline outline_of(const Rule& rule);
 
 /// Narrows a list of rules to those that could match at a node, so that the others cost nothing.
 ///
@@ -16,7 +20,7 @@ namespace regraft {
 /// requires, and so on; last, under a number that an attribute or a constant operand must equal.
 class RuleIndex {
  public:
-  explicit RuleIndex(std::span<const Rule* const> rules);
+  explicit RuleIndex(std::span<const RuleOutline* const> rules);
 
   /// Whether any rule has this op, or any op, for its root.
   bool covers(Symbol op) const { return !anywhere_.empty() || root(op) != kNone; }
@@ -37,18 +41,24 @@ class RuleIndex {
   struct Branch {
     std::vector<std::uint32_t> rules;
     std::vector<Sieve> sieves;
-    /// Op symbols with their branches, sorted.
-    std::vector<std::pair<std::uint32_t, std::uint32_t>> operands;
+    /// Ops with their branches. There are seldom more than a few.
+    std::vector<std::pair<Symbol, std::uint32_t>> operands;
+
+    std::uint32_t child(Symbol op) const {
+      for (const auto& [operand, branch] : operands) {
+        if (operand == op) return branch;
+      }
+      return kNone;
+    }
   };
 
   std::uint32_t root(Symbol op) const { return op.id() < roots_.size() ? roots_[op.id()] : kNone; }
   std::uint32_t branch_for(std::uint32_t parent, Symbol op);
-  void file(const Pattern& pattern, std::uint32_t parent, std::size_t level, std::uint32_t rule);
-  void file_by_number(const Pattern& op, Branch& branch, std::uint32_t rule);
+  void file(const RuleKey& key, std::uint32_t rule);
   void collect(const Graph& graph, NodeId node, const Branch& branch,
                std::vector<std::uint32_t>& found) const;
-  static void sift(const Graph& graph, NodeId node, const Sieve& sieve,
-                   std::vector<std::uint32_t>& found);
+  [[gnu::noinline]] static void sift(const Graph& graph, NodeId node, const Sieve& sieve,
+                                     std::vector<std::uint32_t>& found);
 
   /// The first is unused, so that `kNone` is no branch.
   std::vector<Branch> branches_ = std::vector<Branch>(1);

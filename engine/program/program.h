@@ -17,6 +17,7 @@ namespace regraft {
 
 class OpTable;
 struct Function;
+struct RuleOutline;
 namespace detail {
 struct Builtin;
 }
@@ -168,6 +169,8 @@ struct Strategy {
 
   Kind kind = Kind::Sequence;
   const Rule* rule = nullptr;
+  /// Stands for `rule` in a program that reads its rules only when they are needed.
+  const RuleOutline* outline = nullptr;
   const detail::Builtin* builtin = nullptr;
   List arguments;
   std::vector<Strategy> steps;

@@ -8,6 +8,7 @@
 #include <stdexcept>
 
 #include "engine/analysis/invariants.h"
+#include "engine/commit/committer.h"
 
 namespace regraft::checking {
 namespace {
@@ -25,6 +26,18 @@ void check_or_abort(const Graph& graph, std::string_view moment) {
 }
 
 }  // namespace
+
+void before_commit(Committer& committer) {
+  if (!committer.is_plain()) return;
+  try {
+    if (committer.rehearse()) return;
+  } catch (const Skip&) {
+    // If the short way refuses it too, that is thrown from here.
+    committer.commit();
+  }
+  fmt::print(stderr, "an application that is taken for plain fails the full checks\n");
+  std::abort();
+}
 
 void after_application(const Graph& graph, std::string_view rule) {
   // Skips leave the revision as it is, so the calls are counted.

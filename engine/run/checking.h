@@ -6,6 +6,10 @@
 
 #include "engine/run/worklist.h"
 
+namespace regraft {
+class Committer;
+}
+
 namespace regraft::checking {
 
 #ifdef REGRAFT_CHECKING
@@ -18,6 +22,8 @@ inline constexpr bool kEnabled = false;
 /// large graph is checked only once in as many applications as it has nodes.
 void after_application(const Graph& graph, std::string_view rule);
 void after_run(const Graph& graph);
+/// Puts a plain application through the checks that it would go without.
+void before_commit(Committer& committer);
 
 /// Puts a sweep in an order that depends on the seed in the variable REGRAFT_SHUFFLE, if it is set.
 void shuffle(std::vector<Census::Entry>& sweep, const Graph& graph);

@@ -81,7 +81,7 @@ bool Interpreter::execute(const Clause& clause) {
       case Clause::Kind::Where: return check(clause.operands[0]);
       case Clause::Kind::For: return loop(clause);
       case Clause::Kind::If: {
-        const Truth verdict = truth(evaluator_.evaluate(clause.operands[0]));
+        const Truth verdict = evaluator_.test(clause.operands[0]);
         if (verdict == Truth::Unknown) {
           throw Skip(fmt::format("{} is unknown", clause.operands[0].span.text()));
         }
@@ -95,7 +95,7 @@ bool Interpreter::execute(const Clause& clause) {
 }
 
 bool Interpreter::check(const Expr& condition) {
-  if (truth(evaluator_.evaluate(condition)) == Truth::True) return true;
+  if (evaluator_.test(condition) == Truth::True) return true;
   if (recorder_ != nullptr) {
     recorder_->offer(progress(), [&] {
       Miss miss = explain_condition(evaluator_, condition);

@@ -8,11 +8,11 @@
 
 namespace regraft {
 
-Ledger::Account Ledger::open(const std::string& name, const Span& span) {
+Ledger::Account Ledger::open(std::string_view name) {
   const auto [entry, is_new] = accounts_.emplace(name, static_cast<Account>(counts_.size()));
   if (is_new) {
-    counts_.push_back({name});
-    spans_.push_back(span);
+    counts_.push_back({std::string(name)});
+    spans_.emplace_back();
   }
   return entry->second;
 }

@@ -19,8 +19,12 @@ class Ledger {
 
   Ledger(const Graph& graph, const Observer& observer) : graph_(graph), observer_(observer) {}
 
-  /// One name has one account. `span` is where a failure to settle will point.
-  Account open(const std::string& name, const Span& span);
+  /// One name has one account. It must outlive the ledger.
+  Account open(std::string_view name);
+  /// Says where a failure to settle will point, unless that has been said.
+  void locate(Account account, const Span& span) {
+    if (spans_[account].file == nullptr) spans_[account] = span;
+  }
   /// Throws `SourceError` if a fixpoint has used up its allowance. `work` is the steps so far.
   void applied(Account account, NodeId root, std::size_t work);
   /// A skip counts once for a rule and a node, however often a fixpoint comes back to it.
@@ -64,7 +68,7 @@ class Ledger {
   const Observer& observer_;
   std::vector<RuleCount> counts_;
   std::vector<Span> spans_;
-  std::unordered_map<std::string, Account> accounts_;
+  std::unordered_map<std::string_view, Account> accounts_;
   std::unordered_set<std::uint64_t> skips_;
   std::size_t applications_ = 0;
   std::size_t visits_ = 0;

@@ -74,7 +74,8 @@ void probe(const Program& program, const Rule& rule, Graph& graph, NodeId only, 
   };
 
   if (only) return try_at(only);
-  const Rule* const rules = &rule;
+  const RuleOutline outline = outline_of(rule);
+  const RuleOutline* const rules = &outline;
   const RuleIndex index({&rules, 1});
   for (const RegionId region : graph.regions()) {
     for (const NodeId node : graph.nodes(region).to_vector()) {

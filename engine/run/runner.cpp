@@ -5,6 +5,7 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <deque>
 #include <optional>
 
 #include "engine/commit/committer.h"
@@ -25,6 +26,8 @@ using Kind = Strategy::Kind;
 /// A strategy made ready to run: neighbouring rules are one step, with one index.
 struct Step {
   const Strategy* strategy = nullptr;
+  std::vector<const RuleOutline*> outlines;
+  /// One per outline; null until it is needed.
   std::vector<const Rule*> rules;
   std::optional<RuleIndex> index;
   /// One per rule, or the builtin's.
@@ -50,7 +53,8 @@ class Runner final : public Pass {
     Step step{.strategy = &strategy};
     if (strategy.kind == Kind::Rule) add_rules(step, {&strategy, 1});
     if (strategy.kind == Kind::Builtin) {
-      step.accounts = {ledger_.open(strategy.builtin->name, strategy.span)};
+      step.accounts = {ledger_.open(strategy.builtin->name)};
+      ledger_.locate(step.accounts[0], strategy.span);
     }
     const auto is_rule = [](const Strategy& child) { return child.kind == Kind::Rule; };
     for (auto child = strategy.steps.begin(); child != strategy.steps.end();) {
@@ -120,6 +124,7 @@ class Runner final : public Pass {
   std::size_t work() { return interpreter_.evaluator().steps(); }
 
   bool commit() {
+    if constexpr (checking::kEnabled) checking::before_commit(committer_);
     if (!committer_.commit()) return false;
     interpreter_.note_changes(committer_.touched());
     return true;
@@ -127,10 +132,23 @@ class Runner final : public Pass {
 
   void add_rules(Step& step, std::span<const Strategy> rules) {
     for (const Strategy& strategy : rules) {
-      step.rules.push_back(strategy.rule);
-      step.accounts.push_back(ledger_.open(strategy.rule->name, strategy.rule->span));
+      const RuleOutline& outline = strategy.outline != nullptr
+                                       ? *strategy.outline
+                                       : outlines_.emplace_back(outline_of(*strategy.rule));
+      step.outlines.push_back(&outline);
+      step.accounts.push_back(ledger_.open(outline.name));
     }
-    step.index.emplace(step.rules);
+    step.rules.resize(step.outlines.size());
+    step.index.emplace(step.outlines);
+  }
+
+  const Rule& rule_at(Step& step, std::size_t position) {
+    const Rule*& rule = step.rules[position];
+    if (rule == nullptr) {
+      rule = &step.outlines[position]->rule();
+      ledger_.locate(step.accounts[position], rule->span);
+    }
+    return *rule;
   }
 
   /// Rewrites may have made more known of types that were inferred before them.
@@ -142,12 +160,12 @@ class Runner final : public Pass {
   }
 
   /// Whether one of the step's rules applied.
-  bool offer(const Step& step, NodeId node) {
+  bool offer(Step& step, NodeId node) {
     ledger_.visited();
     step.index->find(graph(), node, candidates_);
     for (const std::uint32_t position : candidates_) {
       const Ledger::Account account = step.accounts[position];
-      const Rule& rule = *step.rules[position];
+      const Rule& rule = rule_at(step, position);
       const bool applied = interpreter_.attempt(rule, node, [this] { return commit(); });
       if constexpr (checking::kEnabled) {
         if (applied || !interpreter_.skip_reason().empty()) {
@@ -165,7 +183,7 @@ class Runner final : public Pass {
     return false;
   }
 
-  void settle(const Step& step) {
+  void settle(Step& step) {
     const Ledger::Allowance allowance(ledger_, work());
     auto frozen = state().exchange_frozen(std::nullopt);
     bool changed = true;
@@ -204,6 +222,7 @@ class Runner final : public Pass {
     auto outer = state().exchange_frozen(std::vector<SessionState::Result>());
     begin_sweep();
     for (Step& child : step.steps) {
+      for (std::size_t i = 0; i < child.rules.size(); ++i) rule_at(child, i);
       for (const detail::AnalysisKey& analysis : needed_analyses(child.rules)) {
         state().prepare(analysis);
       }
@@ -237,6 +256,8 @@ class Runner final : public Pass {
   Application application_;
   Committer committer_;
   Interpreter interpreter_;
+  /// For the rules that come without one.
+  std::deque<RuleOutline> outlines_;
   Ledger ledger_;
   Census census_;
   std::uint64_t typed_revision_;

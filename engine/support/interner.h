@@ -2,7 +2,6 @@
 
 #include <array>
 #include <cstdint>
-#include <memory>
 #include <mutex>
 
 #include "regraft/error.h"
@@ -11,6 +10,9 @@
 namespace regraft {
 
 /// Gives equal keys one dense id. Entries never move, so reading one takes no lock.
+///
+/// It is meant to be a global. It starts as zeros and frees nothing, so it costs no time at
+/// start-up and can be used by the constructors and destructors of other globals.
 template <class Entry>
 class Interner {
  public:
@@ -22,26 +24,27 @@ class Interner {
   template <class Equals, class Make>
   std::uint32_t intern(std::size_t hash, const Equals& equals, const Make& make) {
     const std::scoped_lock lock(mutex_);
+    if (index_ == nullptr) index_ = new HashIndex(kChunkSize);
     std::uint32_t& id =
-        index_.entry(hash, [&](std::uint32_t other) { return equals((*this)[other]); });
+        index_->entry(hash, [&](std::uint32_t other) { return equals((*this)[other]); });
     if (id != HashIndex::kAbsent) return id;
     if (size_ == kChunkSize * kChunks) throw Error("too many distinct names or types");
     auto& chunk = chunks_[size_ / kChunkSize];
-    if (!chunk) chunk = std::make_unique<Chunk>();
+    if (chunk == nullptr) chunk = new Chunk;
     (*chunk)[size_ % kChunkSize] = make();
     id = size_++;
     return id;
   }
 
  private:
-  static constexpr std::uint32_t kChunkSize = 1024;
-  static constexpr std::uint32_t kChunks = 65536;
+  static constexpr std::uint32_t kChunkSize = 512;
+  static constexpr std::uint32_t kChunks = 131072;
   using Chunk = std::array<Entry, kChunkSize>;
 
   std::mutex mutex_;
-  HashIndex index_{kChunkSize};
+  HashIndex* index_ = nullptr;
   std::uint32_t size_ = 0;
-  std::array<std::unique_ptr<Chunk>, kChunks> chunks_;
+  std::array<Chunk*, kChunks> chunks_{};
 };
 
 }  // namespace regraft

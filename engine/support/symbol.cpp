@@ -7,22 +7,18 @@
 namespace regraft {
 namespace {
 
-// Never destroyed, so that symbols stay readable in other statics' destructors.
-Interner<std::string>& texts() {
-  static auto* const instance = new Interner<std::string>;
-  return *instance;
-}
+constinit Interner<std::string> texts;
 
 }  // namespace
 
 Symbol::Symbol(std::string_view text) {
   if (text.empty()) return;
-  id_ = 1 + texts().intern(
+  id_ = 1 + texts.intern(
                 std::hash<std::string_view>()(text),
                 [&](const std::string& entry) { return entry == text; },
                 [&] { return std::string(text); });
 }
 
-std::string_view Symbol::str() const { return empty() ? std::string_view("") : texts()[id_ - 1]; }
+std::string_view Symbol::str() const { return empty() ? std::string_view("") : texts[id_ - 1]; }
 
 }  // namespace regraft

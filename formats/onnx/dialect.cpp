@@ -47,14 +47,30 @@ std::optional<Tensor> empty_constant(Symbol attribute) {
   return std::nullopt;
 }
 
+Type stored_type(std::string_view tensor_proto) {
+  const StoredTensor stored(tensor_proto);
+  return Type::tensor(stored.dtype, stored.shape);
+}
+
 /// From the header of a dense initializer, which costs far less than making its tensor.
 std::optional<Type> initializer_type(const Graph& graph, const Model& model, NodeId node) {
   if (!graph.is_hidden(node)) return std::nullopt;
   const Field source(GraphInternals(graph).source(node));
   if (source.tag() != GraphField::Initializer) return std::nullopt;
   model.input->pass_over(source.whole());
-  const StoredTensor stored(source.bytes());
-  return Type::tensor(stored.dtype, stored.shape);
+  // A model has few shapes, and writers put the fields that give the type first.
+  const std::string_view tensor = source.bytes();
+  std::string_view header = tensor.substr(0, 0);
+  for (const Field& field : Fields(tensor)) {
+    if (field.tag() != TensorField::Dims && field.tag() != TensorField::DataType) continue;
+    header = {tensor.begin(), field.whole().end()};
+  }
+  constexpr std::size_t kLongestHeader = 64;
+  if (header.empty() || header.size() > kLongestHeader) return stored_type(tensor);
+  RecentType& recent =
+      model.recent_types[std::hash<std::string_view>()(header) % model.recent_types.size()];
+  if (recent.header != header) recent = {std::string(header), stored_type(tensor)};
+  return recent.type;
 }
 
 /// An input that is not fed has the shape of its default, whatever its dims are named.
@@ -91,8 +107,12 @@ bool may_run_again(const Graph& graph, RegionId region) {
   return region != graph.main_region();
 }
 
+const Symbol kDropoutOp("Dropout");
+
 bool is_training_dropout(const Graph& graph, NodeId node) {
   constexpr std::size_t kTrainingMode = 2;
+  // Before opset 7, Dropout trains unless it is told not to.
+  if (graph.attribute(node, Symbol("is_test")) == Datum(0)) return true;
   const ValueId mode = graph.operand(node, kTrainingMode);
   if (!mode) return false;
   const auto flag = graph.constant(mode);
@@ -139,7 +159,30 @@ Attributes OnnxDialect::decode_attributes(const Graph& graph, NodeId node) const
       fmt::format("{}: node '{}': {}", model_.input->name(), graph.label(node), error.what()));
 }
 
+std::optional<std::string_view> OnnxDialect::attribute_text(const Graph& graph, NodeId node) const {
+  // A longer node mostly holds a tensor. Equal bytes in two nodes would still be two subgraphs.
+  constexpr std::size_t kLongest = 1024;
+  const GraphInternals internals(graph);
+  const std::string_view source = internals.source(node);
+  if (source.size() > kLongest || graph.is_hidden(node) || internals.may_have_calls(node)) {
+    return std::nullopt;
+  }
+  model_.input->pass_over(source);
+  std::string_view text;
+  for (const Field& field : Fields(source)) {
+    if (field.tag() != NodeField::Attribute) continue;
+    text = {text.empty() ? field.whole().begin() : text.begin(), field.whole().end()};
+  }
+  return text;
+}
+
 std::optional<Type> OnnxDialect::declared_type(const Graph& graph, ValueId value) const {
+  const NodeId node = graph.producer(value);
+  if (!graph.is_hidden(node) && graph.op(node) != kConstantOp) return std::nullopt;
+  return leaf_type(graph, value);
+}
+
+std::optional<Type> OnnxDialect::leaf_type(const Graph& graph, ValueId value) const {
   const NodeId node = graph.producer(value);
   if (graph.is_parameter(node)) {
     if (graph.region(node) != graph.main_region()) return std::nullopt;
@@ -202,11 +245,10 @@ bool OnnxDialect::is_beyond_table(Symbol op) const {
 }
 
 std::optional<bool> OnnxDialect::has_side_effects(const Graph& graph, NodeId node) const {
-  static const Symbol dropout("Dropout");
-  if (graph.op(node) == dropout && !is_beyond_table(dropout)) {
-    // Before opset 7, Dropout trains unless it is told not to.
-    return graph.attribute(node, Symbol("is_test")) == Datum(0) || is_training_dropout(graph, node);
+  if (graph.op(node) == kDropoutOp && !is_beyond_table(kDropoutOp)) {
+    return is_training_dropout(graph, node);
   }
+  if (!GraphInternals(graph).may_have_calls(node)) return std::nullopt;
   const std::span<const Call> calls = graph.calls(node);
   // A call has the effects of its function's nodes, and none of its own.
   if (!calls.empty() && !graph.owner(calls.front().region)) return false;

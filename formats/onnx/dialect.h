@@ -15,6 +15,7 @@ class OnnxDialect final : public VersionedDialect {
   std::string_view name() const override { return "onnx"; }
 
   Attributes decode_attributes(const Graph& graph, NodeId node) const override;
+  std::optional<std::string_view> attribute_text(const Graph& graph, NodeId node) const override;
   std::optional<Type> declared_type(const Graph& graph, ValueId value) const override;
   std::vector<Type> infer_types(const Graph& graph, NodeId node) const override;
   std::optional<Tensor> constant(const Graph& graph, ValueId value) const override;
@@ -43,6 +44,8 @@ class OnnxDialect final : public VersionedDialect {
   Symbol identity_op() const override { return kIdentityOp; }
 
  private:
+  /// For an input, an initializer or a Constant.
+  [[gnu::noinline]] std::optional<Type> leaf_type(const Graph& graph, ValueId value) const;
   void check_function_opset(const Graph& graph, NodeId within, Symbol op) const;
 
   Model model_;

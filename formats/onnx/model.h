@@ -4,6 +4,7 @@
 #include <array>
 #include <memory>
 #include <set>
+#include <string>
 #include <string_view>
 #include <vector>
 
@@ -53,11 +54,10 @@ struct Body {
   std::vector<bool> is_result_read;
 };
 
-/// A short attribute that was decoded lately. Most of a model's attributes repeat a few of these.
-struct RecentAttribute {
-  Symbol op;
-  std::string_view bytes;
-  Attribute decoded;
+/// An initializer's type that was decoded lately, and the bytes that state it.
+struct RecentType {
+  std::string header;
+  Type type;
 };
 
 struct Model final : ModelFacts {
@@ -83,7 +83,7 @@ struct Model final : ModelFacts {
   /// Opens files on demand, also for a graph that is const.
   mutable ExternalData external;
   /// By a hash of the bytes.
-  mutable std::array<RecentAttribute, 64> recent_attributes;
+  mutable std::array<RecentType, 64> recent_types;
   std::int64_t ir_version = 0;
   Opsets opsets;
   /// Whether the default domain's version, and perhaps the IR version, are above the file's.

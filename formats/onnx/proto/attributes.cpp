@@ -139,22 +139,6 @@ class AttributeReader {
       : graph_(graph), model_(model), node_(node) {}
 
   Attribute decode(std::string_view attribute_proto) {
-    constexpr std::size_t kShort = 64;
-    // Equal bytes in two nodes would still be two subgraphs.
-    if (attribute_proto.size() > kShort || !graph_.calls(node_).empty()) {
-      return decode_anew(attribute_proto);
-    }
-    const Symbol op = graph_.op(node_);
-    const std::size_t hash = std::hash<std::string_view>()(attribute_proto) + op.id();
-    RecentAttribute& recent = model_.recent_attributes[hash % model_.recent_attributes.size()];
-    if (recent.op != op || recent.bytes != attribute_proto) {
-      recent = {op, attribute_proto, decode_anew(attribute_proto)};
-    }
-    return recent.decoded;
-  }
-
- private:
-  Attribute decode_anew(std::string_view attribute_proto) {
     Symbol name;
     const AttributeKind* kind = nullptr;
     bool is_reference = false;
@@ -176,6 +160,7 @@ class AttributeReader {
     return {name, std::move(value).spelled(spelling)};
   }
 
+ private:
   Datum decode_value(std::string_view attribute_proto, Symbol name, const AttributeKind& kind) {
     List elements;
     for (const Field& field : Fields(attribute_proto)) {

@@ -5,6 +5,7 @@
 
 #include "engine/graph/dialect.h"
 #include "engine/graph/graph_internals.h"
+#include "engine/graph/types/type_memo.h"
 #include "engine/support/scoped.h"
 #include "ops/onnx/dims/shape_values.h"
 #include "ops/onnx/inference/site.h"
@@ -85,18 +86,21 @@ void infer_as(std::string_view op, Site& site) { apply(*standard_rule(Symbol(op)
 
 Inferred infer_node(const Typing& typing, NodeId node) {
   const Graph& graph = typing.graph();
-  RecentResults& recent = typing.model().memory().results;
-  const auto key = RecentResults::key_of(typing, node);
-  if (const Type known = key ? recent.find(*key) : Type(); !known.is_unknown()) {
-    return {.types = {known}};
+  TypeMemo& memo = GraphInternals(graph).type_memo();
+  TypeMemo::Key key;
+  const bool has_key = TypeMemo::make_key(
+      graph, node, [&](ValueId operand) { return typing.of(operand); }, key);
+  Inferred inferred;
+  if (const Type known = has_key ? memo.find(key) : Type(); !known.is_unknown()) {
+    inferred.types.push_back(known);
+    return inferred;
   }
   Site site(typing, node);
-  Inferred inferred;
   try {
     infer_site(site);
     inferred.types = site.take_types();
-    if (key && !site.has_read_elements() && inferred.types[0].dtype() != DType::Unknown) {
-      recent.add(*key, inferred.types[0]);
+    if (has_key && !site.has_read_elements() && inferred.types[0].dtype() != DType::Unknown) {
+      memo.add(graph, key, inferred.types[0]);
     }
   } catch (const InvalidNode&) {
     inferred = {.types = site.take_types(), .is_invalid = true};

@@ -3,7 +3,6 @@
 #include <cstddef>
 #include <unordered_map>
 
-#include "ops/onnx/inference/recent_results.h"
 #include "regraft/graph.h"
 
 namespace regraft::onnx {
@@ -23,7 +22,6 @@ class ModelFacts {
 
   /// What inference keeps between calls.
   struct Memory {
-    RecentResults results;
     /// By the name of an input's dim, or of a sum of them.
     std::unordered_map<Symbol, bool> can_be_empty;
     /// How many nodes the graph had when the first of those dims was probed.

@@ -74,55 +74,67 @@ DType Graph::dtype(ValueId value) const {
   return own != DType::Unknown ? own : type(value).dtype();
 }
 
+// The search is by hand: most are a few steps long, and BGL's depth_first_visit allocates for each.
 Type Graph::resolve_type(ValueId value) const {
   using detail::TypeState;
-  const GraphInternals internals(*this);
+  const Dialect& dialect = *tables_->dialect;
 
-  const auto needs_inference = [this](ValueId id) {
+  const auto needs_inference = [&](ValueId id) {
     if (at(id).type_state != TypeState::Pending) return false;
-    const std::optional<Type> declared = tables_->dialect->declared_type(*this, id);
+    const std::optional<Type> declared = dialect.declared_type(*this, id);
     if (!declared) return true;
     at(id).type = *declared;
     at(id).type_state = TypeState::Declared;
     return false;
   };
 
-  // Most searches are one step long, and BGL's depth_first_visit allocates for each. With it,
-  // bench/rules/four.graft on 30,000 nodes took 11 million instructions more, 7% of the rewriting.
+  const auto infer = [&](NodeId node, ValueId wanted) {
+    TypeMemo::Key key;
+    const auto type_of = [this](ValueId id) {
+      return at(id).type_state == TypeState::Pending ? Type() : at(id).type;
+    };
+    if (!tables_->type_memo.empty() && TypeMemo::make_key(*this, node, type_of, key)) {
+      at(wanted).type = tables_->type_memo.find(key);
+      if (!at(wanted).type.is_unknown()) return;
+    }
+    const std::vector<Type> types = GraphInternals(*this).infer_types(node);
+    for (std::size_t i = 0; i < types.size() && i < outputs(node).size(); ++i) {
+      const detail::ValueRecord& record = at(outputs(node)[i]);
+      if (record.type_state == TypeState::Inferred) record.type = types[i];
+    }
+  };
+
   struct Task {
     ValueId value;
     bool operands_known = false;
   };
-  boost::container::small_vector<Task, 8> tasks{{value}};
+  boost::container::small_vector<Task, 32> tasks;
+  tasks.push_back({value});
   while (!tasks.empty()) {
     const Task task = tasks.back();
-    tasks.pop_back();
     const NodeId node = producer(task.value);
-
-    if (task.operands_known) {
-      const std::vector<Type> types = internals.infer_types(node);
-      for (std::size_t i = 0; i < types.size() && i < outputs(node).size(); ++i) {
-        const detail::ValueRecord& record = at(outputs(node)[i]);
-        if (record.type_state == TypeState::Inferred) record.type = types[i];
-      }
-    } else if (needs_inference(task.value)) {
-      // Unknown for now, which is what a loop's back edge will see.
-      for (const ValueId id : outputs(node)) {
-        if (id != task.value && !needs_inference(id)) continue;
-        at(id).type = Type();
-        at(id).type_state = TypeState::Inferred;
-      }
-      tasks.push_back({task.value, true});
-      if (!tables_->dialect->needs_operand_types(*this, node)) continue;
-      const auto require = [&](ValueId input) {
-        if (input && at(input).type_state == TypeState::Pending &&
-            !is_back_edge(producer(input), node)) {
-          tasks.push_back({input});
-        }
-      };
-      for (const UseId use : operands(node)) require(this->value(use));
-      for (const UseId use : captures(node)) require(this->value(use));
+    if (task.operands_known || !needs_inference(task.value)) {
+      tasks.pop_back();
+      if (task.operands_known) infer(node, task.value);
+      continue;
     }
+    // Unknown for now, which is what a loop's back edge will see.
+    for (const ValueId id : outputs(node)) {
+      if (id != task.value && !needs_inference(id)) continue;
+      at(id).type = Type();
+      at(id).type_state = TypeState::Inferred;
+    }
+    tasks.back().operands_known = true;
+    if (!dialect.needs_operand_types(*this, node)) continue;
+    const auto require = [&](ValueId input) {
+      if (input && at(input).type_state == TypeState::Pending &&
+          !dialect.is_back_edge(op(producer(input)), op(node))) {
+        tasks.push_back({input});
+      }
+    };
+    for (const UseId use : operands(node)) require(this->value(use));
+    if (!has(node, detail::kHasCalls)) continue;
+    for (const UseId use : captures(node)) require(this->value(use));
   }
   return at(value).type;
 }
