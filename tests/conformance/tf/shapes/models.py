@@ -8,7 +8,7 @@ from keras import layers
 from tensorflow.python.framework import function
 from tensorflow.python.framework.convert_to_constants import convert_variables_to_constants_v2
 
-from tests.conformance.tf.shapes import compare, inferred_shapes, real_shapes, tensors_of
+from tests.conformance.tf.shapes.comparison import compare, inferred_shapes, real_shapes, tensors_of
 
 v1 = tf.compat.v1
 

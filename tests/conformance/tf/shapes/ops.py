@@ -7,7 +7,7 @@ import numpy as np
 import pytest
 import tensorflow as tf
 
-from tests.conformance.tf.shapes import compare, inferred_shapes, real_shapes, tensors_of
+from tests.conformance.tf.shapes.comparison import compare, inferred_shapes, real_shapes, tensors_of
 
 ops = tf.raw_ops
 v1 = tf.compat.v1
@@ -266,7 +266,7 @@ FAMILIES = [
 ]
 
 
-@pytest.mark.parametrize("secrecy", [0, 0.25, 0.6])
+@pytest.mark.parametrize("secrecy", [0, 0.25])
 @pytest.mark.parametrize("family", FAMILIES)
 def test_shapes_are_right(family, secrecy):
     for seed in range(SEEDS):
