@@ -34,6 +34,8 @@ bool differ_in_number(std::string_view a, std::string_view b) {
 }  // namespace
 
 FactNames::FactNames(const std::vector<std::pair<std::string_view, std::string_view>>& shipped) {
+  // The engine reads this one, though no shipped table needs it.
+  names_.insert("result");
   for (const auto& [path, text] : shipped) {
     if (path.ends_with("/sampling.graft")) continue;
     if (path.find("/ops/") != std::string_view::npos) add_from(text);
