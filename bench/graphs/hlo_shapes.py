@@ -5,6 +5,7 @@ invariants  one loop with SIZE slots, each of which has an invariant
 one_group   SIZE layers of one elementwise group, each with an input and an output of its own
 groups      SIZE small elementwise groups between dots
 skips       SIZE layers forward and as many back, each of which reads its forward twin
+gathers     SIZE gathers in a row
 """
 
 import sys
@@ -83,12 +84,22 @@ def skips(layers: int) -> Iterator[str]:
     yield "}"
 
 
+def gathers(count: int) -> Iterator[str]:
+    numbers = "offset_dims={1}, collapsed_slice_dims={0}, start_index_map={0}, index_vector_dim=1"
+    yield "ENTRY main {\n  at = s32[4] parameter(1)"
+    yield array("x0", "parameter(0)")
+    for i in range(1, count + 1):
+        yield array(f"x{i}", f"gather(x{i - 1}, at), {numbers}, slice_sizes={{1,4}}")
+    yield "}"
+
+
 KINDS: dict[str, Callable[[int], Iterator[str]]] = {
     "loops": lambda size: loop_module(size, 2),
     "invariants": lambda size: loop_module(1, size),
     "one_group": one_group,
     "groups": groups,
     "skips": skips,
+    "gathers": gathers,
 }
 
 if __name__ == "__main__":
