@@ -10,14 +10,6 @@
 namespace regraft::tf {
 namespace {
 
-// clang-format off
-namespace op_def { enum : Tag { kName = 1, kInput = 2, kOutput = 3, kAttr = 4, kStateful = 17 }; }
-namespace arg_def {
-enum : Tag { kName = 1, kType = 3, kTypeAttr = 4, kNumberAttr = 5, kTypeListAttr = 6, kRef = 16 };
-}
-namespace attr_def { enum : Tag { kName = 1, kType = 2, kDefault = 3 }; }
-// clang-format on
-
 Port decode_port(std::string_view message) {
   Port port{.name = Symbol(find_bytes(message, arg_def::kName)),
             .type_variable = Symbol(find_bytes(message, arg_def::kTypeAttr)),

@@ -2,6 +2,7 @@
 #include <gtest/gtest.h>
 #include <rapidcheck/gtest.h>
 
+#include <map>
 #include <set>
 
 #include "api/access.h"
@@ -20,12 +21,13 @@ std::vector<NodeId> all_nodes(const Graph& graph, RegionId region) {
 }
 
 /// Everything that the graph's interface shows, with ids and the order of every list.
-std::string snapshot(const Graph& graph) {
+std::map<RegionId, std::string> snapshot(const Graph& graph) {
   const auto ids = [](const auto& ring) {
     return joined(ring.to_vector(), [](auto id) { return std::to_string(id.index()); });
   };
-  std::string text = fmt::format("{} nodes\n", graph.node_count());
+  std::map<RegionId, std::string> texts;
   for (const RegionId region : graph.regions()) {
+    std::string& text = texts[region];
     for (const NodeId node : all_nodes(graph, region)) {
       text += fmt::format("{} {} {} {} {} after [{}] before [{}]", node.index(), graph.name(node),
                           graph.op(node).str(), graph.device(node).str(),
@@ -40,7 +42,7 @@ std::string snapshot(const Graph& graph) {
       text += '\n';
     }
   }
-  return text;
+  return texts;
 }
 
 RC_GTEST_PROP(Application, KeepsTheInvariantsOrChangesNothing, ()) {
@@ -49,16 +51,24 @@ RC_GTEST_PROP(Application, KeepsTheInvariantsOrChangesNothing, ()) {
   const Graph& graph = api::Access::graph(model);
   const Rules rules = random_rules(spelling);
   check_invariants(graph);
-  std::string before = snapshot(graph);
+  auto before = snapshot(graph);
+  std::set<RegionId> was_called;
+  const auto note_calls = [&] {
+    for (const RegionId region : graph.regions()) {
+      if (!graph.callers(region).empty()) was_called.insert(region);
+    }
+  };
+  note_calls();
   std::set<std::string> outcomes;
   const auto trace = [&](std::string_view line) {
     RC_LOG() << line << '\n';
     const bool skipped = line.starts_with("skipped");
     outcomes.emplace(skipped ? "skipped" : "applied");
     check_invariants(graph);
-    std::string after = snapshot(graph);
+    auto after = snapshot(graph);
     if (skipped) RC_ASSERT(after == before);
     before = std::move(after);
+    note_calls();
   };
   try {
     model.apply(rules, {.trace = trace});
@@ -66,6 +76,12 @@ RC_GTEST_PROP(Application, KeepsTheInvariantsOrChangesNothing, ()) {
     RC_LOG() << error.what() << '\n';
     outcomes.emplace("refused");
   }
+  // The end of a run takes away only the functions that have lost their last caller.
+  check_invariants(graph);
+  std::erase_if(before, [&](const auto& entry) {
+    return !graph.is_live(entry.first) && was_called.contains(entry.first) &&
+           graph.callers(entry.first).empty();
+  });
   RC_ASSERT(snapshot(graph) == before);
   RC_TAG(outcomes);
 }

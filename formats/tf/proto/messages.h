@@ -32,6 +32,13 @@ enum : Tag { kSignature = 1, kNode = 3, kRet = 4, kAttr = 5, kControlRet = 6, kA
 namespace node_def {
 enum : Tag { kName = 1, kOp = 2, kInput = 3, kDevice = 4, kAttr = 5, kDebugInfo = 6 };
 }
+namespace op_def {
+enum : Tag { kName = 1, kInput = 2, kOutput = 3, kAttr = 4, kStateful = 17, kControlOutput = 20 };
+}
+namespace arg_def {
+enum : Tag { kName = 1, kType = 3, kTypeAttr = 4, kNumberAttr = 5, kTypeListAttr = 6, kRef = 16 };
+}
+namespace attr_def { enum : Tag { kName = 1, kType = 2, kDefault = 3 }; }
 // clang-format on
 
 }  // namespace regraft::tf

@@ -11,15 +11,10 @@
 namespace regraft::tf {
 namespace {
 
-// clang-format off
-namespace signature_field { enum : Tag { kName = 1, kInput = 2, kOutput = 3, kStateful = 17, kControlOutput = 20 }; }
-namespace argument_field { enum : Tag { kName = 1, kType = 3 }; }
-// clang-format on
-
 Message encode_argument(const Port& port) {
   Message message;
-  message.add_string(argument_field::kName, port.name.str());
-  message.add_integer(argument_field::kType, encode_dtype(port.dtype));
+  message.add_string(arg_def::kName, port.name.str());
+  message.add_integer(arg_def::kType, encode_dtype(port.dtype));
   return message;
 }
 
@@ -40,14 +35,11 @@ Message encode_new_function(const Graph& graph, RegionId region) {
   }
 
   Message signature;
-  signature.add_string(signature_field::kName, op.name.str());
-  for (const Port& port : op.operands)
-    signature.add_message(signature_field::kInput, encode_argument(port));
-  for (const Port& port : op.outputs)
-    signature.add_message(signature_field::kOutput, encode_argument(port));
-  if (!op.pure) signature.add_integer(signature_field::kStateful, 1);
-  for (const std::string_view name : effects)
-    signature.add_string(signature_field::kControlOutput, name);
+  signature.add_string(op_def::kName, op.name.str());
+  for (const Port& port : op.operands) signature.add_message(op_def::kInput, encode_argument(port));
+  for (const Port& port : op.outputs) signature.add_message(op_def::kOutput, encode_argument(port));
+  if (!op.pure) signature.add_integer(op_def::kStateful, 1);
+  for (const std::string_view name : effects) signature.add_string(op_def::kControlOutput, name);
 
   Message message;
   message.add_message(function_def::kSignature, std::move(signature));

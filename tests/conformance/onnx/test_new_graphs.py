@@ -35,7 +35,8 @@ RULES = {
         })""",
     "a function as a branch": """
         match mine::Twice(x) as n
-        rewrite If(constant(False), then_branch=graph() { x }, else_branch=graph() { inline(op(n), [x]) })""",
+        rewrite If(constant(False), then_branch=graph() { x },
+                   else_branch=graph() { inline(op(n), [x]) })""",
 }
 
 

@@ -27,7 +27,9 @@ def test_a_loop_is_built_of_new_functions(tmp_path):
         match Mul(x, 8.0)
         rewrite StatelessWhile(constant(0, i32), x,
           cond=graph(i: i32[], _: x) { Less(i, 3) },
-          body=graph(i: i32[], v: x) { [AddV2(i, 1), call(graph(a: v) { AddV2(a, a) }, [v])] })[1]"""
+          body=graph(i: i32[], v: x) {
+            [AddV2(i, 1), call(graph(a: v) { AddV2(a, a) }, [v])]
+          })[1]"""
     assert len(apply(rule, graph.as_graph_def(), tmp_path).functions) == 3
 
 
