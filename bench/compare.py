@@ -184,13 +184,22 @@ def scaling() -> Iterator[Row]:
         ("tf/partition", "placed", 10_000, "pb"),
         ("tf/xla-fallback", "clusters", 3000, "pb"),
         (RULES / "siblings.graft", "siblings", 20_000, "onnx"),
+        ("hlo/hoist-invariants", "loops", 1000, "txt"),
+        ("hlo/hoist-invariants", "invariants", 5000, "txt"),
+        ("hlo/fuse-elementwise", "one_group", 5000, "txt"),
+        ("hlo/fuse-elementwise", "groups", 5000, "txt"),
+        ("hlo/fuse-elementwise", "skips", 2500, "txt"),
+        ("tf/cluster", "one_group", 5000, "pb"),
+        ("tf/cluster", "groups", 5000, "pb"),
     ]
+    one_application = {"invariants", "one_group"}
     for rule_set, kind, size, extension in cases:
         small, large = (apply(rule_set, graph(kind, n, extension), 3) for n in (size, 10 * size))
-        require_equal("rewrites per node", round(large.rewrites / small.rewrites), 10)
+        growth = 1 if kind in one_application else 10
+        require_equal("rewrites per node", round(large.rewrites / small.rewrites), growth)
         name = rule_set.name if isinstance(rule_set, Path) else f"`{rule_set}`"
         yield (
-            f"{name} on {large.nodes_before:,} nodes",
+            f"{name} on {large.nodes_before:,} nodes of `{kind}`",
             f"{duration(large.seconds)}, {large.megabytes:.0f} MB",
             f"a tenth of them: {duration(small.seconds)}, {small.megabytes:.0f} MB",
             f"{large.seconds / small.seconds:.1f}x the time, "

@@ -117,7 +117,8 @@ def test_a_control_edge_is_a_use_outside_the_match(models):
 
 def test_every_function_of_the_core_is_in_the_manual():
     manual = (ROOT / "docs/functions.md").read_text()
-    sources = "".join(path.read_text() for path in (ROOT / "builtin/core").glob("*.cpp"))
+    paths = [*ROOT.glob("builtin/core/*.cpp"), *ROOT.glob("builtin/structure/*.cpp")]
+    sources = "".join(path.read_text() for path in paths)
     names = re.findall(r'registry\.function\(\s*"\.?(\w+)\(', sources)
     assert len(names) > 50
     assert [name for name in names if not re.search(rf"[` .]{name}[` (]", manual)] == []
