@@ -1,5 +1,8 @@
 #pragma once
 
+// First, since the disjoint sets use its `get` without including it.
+#include <boost/property_map/property_map.hpp>
+
 #include <array>
 #include <boost/pending/disjoint_sets.hpp>
 #include <cstddef>
