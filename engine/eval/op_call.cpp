@@ -77,7 +77,9 @@ void OpCall::set(Property property, const Datum& value) {
       return;
     }
     spec_.types.clear();
-    for (const Datum& type : value.as_list()) spec_.types.push_back(detail::to_type(caller_, type));
+    for (const Datum& type : value.as_list()) {
+      spec_.types.push_back(type.is_none() ? Type() : detail::to_type(caller_, type));
+    }
   } else if (value.is_unknown()) {
     throw Skip(fmt::format("a property of the new {} is unknown", spec_.op.str()));
   } else if (property == Property::Device) {
