@@ -11,6 +11,7 @@ import pytest
 from tests.conformance.onnx.harness import newest_python
 from tests.conformance.onnx.oracle import check_interface, checker_complaint
 from tests.conformance.onnx.transformers import corpus
+from tests.conformance.refutation import refute
 from tests.support import ROOT, regraft
 
 NAMES = sorted(path.stem for path in corpus.FOLDER.glob("*.onnx") if "wide" not in path.stem)
@@ -110,4 +111,11 @@ def test_a_nan_in_the_cache_shows_where_it_did(name, kind, folder):
 
 
 def test_what_is_known_of_a_cache():
-    assert "4 passed" in regraft("test", Path(__file__).with_name("cache_lengths.graft")).stdout
+    assert "5 passed" in regraft("test", Path(__file__).with_name("cache_lengths.graft")).stdout
+
+
+def test_the_rules_survive_refutation():
+    families = ["attention", "attention-operands", "attention-spellings", "contrib-layers"]
+    families += ["grouped-heads", "masks", "rotary"]
+    report = refute(*(f"onnx/{family}" for family in families), "--trials", 1)
+    assert {one["outcome"] for one in report.values()} == {"survived"}
