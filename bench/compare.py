@@ -7,6 +7,7 @@ import re
 from collections.abc import Callable, Iterator
 from pathlib import Path
 
+from bench.deploy.rows import published, transformers
 from bench.graphs.blocks import NODES_LEFT_PER_BLOCK, NODES_PER_BLOCK, REWRITES_PER_BLOCK
 from bench.harness import (
     ROOT,
@@ -220,6 +221,8 @@ BENCHMARKS: dict[str, Callable[[], Iterator[Row]]] = {
         rules,
         startup,
         scaling,
+        transformers,
+        published,
     )
 }
 
@@ -227,7 +230,8 @@ BENCHMARKS: dict[str, Callable[[], Iterator[Row]]] = {
 def main() -> None:
     parser = argparse.ArgumentParser(prog="bench/run", description=__doc__)
     parser.add_argument("names", nargs="*", metavar="BENCHMARK", help=", ".join(BENCHMARKS))
-    names = parser.parse_args().names or list(BENCHMARKS)
+    # That one downloads PyTorch and four models, so it runs only by name.
+    names = parser.parse_args().names or [name for name in BENCHMARKS if name != "published"]
     if unknown := [name for name in names if name not in BENCHMARKS]:
         parser.error(f"there is no benchmark named {unknown[0]}")
     SCRATCH.mkdir(parents=True, exist_ok=True)

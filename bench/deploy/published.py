@@ -16,6 +16,7 @@ from bench.deploy.timing import least_seconds
 from tests.conformance.onnx.transformers import corpus
 from tests.conformance.onnx.transformers.corpus import Arrays, Case
 
+SUFFIXES = (".onnx", ".fast.onnx")
 GENERATED_TOKENS = 24
 # What is timed for each model: a name, the sizes, and the length of the encoder's result.
 WORK = {
@@ -75,7 +76,7 @@ def compare(folder: Path, model: str, rounds: int) -> Iterator[tuple[str, list[f
     parts = [part for part in WORK if part.startswith(f"{model}/")]
     old, new = (
         {part: corpus.open_session(folder / f"{part}{suffix}") for part in parts}
-        for suffix in (".onnx", ".fast.onnx")
+        for suffix in SUFFIXES
     )
     for part in parts:
         # This one has a fixed length and no mask, and takes long.
@@ -87,10 +88,11 @@ def compare(folder: Path, model: str, rounds: int) -> Iterator[tuple[str, list[f
         if list(generate(old, prompt)) != list(generate(new, prompt)):
             raise RuntimeError(f"{model} generates other tokens")
     for part in parts if rounds else []:
-        for work, case, source in WORK[part]:
-            inputs = corpus.feeds(old[part], case, source)
-            seconds = least_seconds([old[part], new[part]], inputs, rounds, turn=0.1)
-            yield f"{part}, {work}", seconds.tolist()
+        paths = [folder / f"{part}{suffix}" for suffix in SUFFIXES]
+        inputs = [corpus.feeds(old[part], case, source) for _, case, source in WORK[part]]
+        seconds = least_seconds(paths, inputs, rounds, turn=0.2)
+        for (work, _, _), pair in zip(WORK[part], seconds.tolist(), strict=True):
+            yield f"{part}, {work}", pair
 
 
 if __name__ == "__main__":
