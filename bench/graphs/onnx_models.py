@@ -2,6 +2,7 @@
 
 chain     SIZE nodes for four.graft
 mixed     SIZE nodes for mixed.graft
+loops     SIZE pairs of a Loop and a Scan, of two trips each
 siblings  SIZE nodes, half of which are pairs of MatMuls with one left operand
 weights   SIZE megabytes of weights, and one double negation
 """
@@ -75,6 +76,21 @@ def siblings_model(nodes: int) -> onnx.ModelProto:
     return builder.model(x, 8)
 
 
+def loops_model(pairs: int) -> onnx.ModelProto:
+    nodes = "".join(
+        f"""y{i} = Loop(two, yes, x{i}) <body = step (int64 i, bool go, float[4] h)
+                => (bool more, float[4] next) {{ more = Identity(go)  next = Mul(h, x0) }}>
+            x{i + 1}, rows{i + 1} = Scan(y{i}, rows{i}) <num_scan_inputs = 1,
+                body = total (float[4] h, float[4] row) => (float[4] next, float[4] seen) {{
+                  next = Add(h, row)  seen = Neg(h) }}>
+        """
+        for i in range(pairs)
+    )
+    return onnx.parser.parse_model(f"""<ir_version: 9, opset_import: ["": 20]>
+        g (float[4] x0, float[2, 4] rows0) => (float[4] x{pairs}, float[2, 4] rows{pairs})
+        <int64 two = {{2}}, bool yes = {{1}}> {{ {nodes} }}""")
+
+
 def weights_model(megabytes: int) -> onnx.ModelProto:
     builder = Builder()
     y = builder.op("Neg", builder.op("Neg", "x"))
@@ -87,6 +103,7 @@ def weights_model(megabytes: int) -> onnx.ModelProto:
 if __name__ == "__main__":
     make = {
         "chain": chain_model,
+        "loops": loops_model,
         "mixed": mixed_model,
         "siblings": siblings_model,
         "weights": weights_model,
