@@ -190,6 +190,8 @@ def scaling() -> Iterator[Row]:
         ("hlo/fuse-elementwise", "one_group", 5000, "txt"),
         ("hlo/fuse-elementwise", "groups", 5000, "txt"),
         ("hlo/fuse-elementwise", "skips", 2500, "txt"),
+        ("hlo/expand-gather", "gathers", 2000, "txt"),
+        ("onnx/unroll-loops", "loops", 2000, "onnx"),
         ("tf/cluster", "one_group", 5000, "pb"),
         ("tf/cluster", "groups", 5000, "pb"),
     ]
