@@ -20,6 +20,17 @@ install(
 # The library holds its own copy of the rules. These are for people to read and to start from.
 install(DIRECTORY rules DESTINATION ${CMAKE_INSTALL_DATADIR}/regraft COMPONENT rules)
 
+# A wheel's own folder is inside Python's packages, where no shell would look.
+set(shared ${CMAKE_INSTALL_DATADIR})
+if(SKBUILD AND PROJECT_IS_TOP_LEVEL)
+  set(shared ${SKBUILD_DATA_DIR}/share)
+endif()
+install(FILES cli/shell/regraft.1 DESTINATION ${shared}/man/man1 COMPONENT runtime)
+install(FILES cli/shell/regraft.bash DESTINATION ${shared}/bash-completion/completions RENAME regraft
+        COMPONENT runtime)
+install(FILES cli/shell/regraft.fish DESTINATION ${shared}/fish/vendor_completions.d COMPONENT runtime)
+install(FILES cli/shell/_regraft DESTINATION ${shared}/zsh/site-functions COMPONENT runtime)
+
 install(DIRECTORY api/include/ engine/include/ TYPE INCLUDE COMPONENT development)
 
 # Only the BGL headers need more than the standard library, and their users find Boost themselves.
