@@ -31,7 +31,11 @@ constexpr const char* kAnySchema = R"(
 
 /// Keeps the first error, with protobuf's idea of its place.
 struct FirstError final : pb::io::ErrorCollector {
+#if GOOGLE_PROTOBUF_VERSION >= 4022000
+  void RecordError(int at_line, int at_column, absl::string_view text) override {
+#else
   void AddError(int at_line, int at_column, const std::string& text) override {
+#endif
     if (!message.empty()) return;
     line = at_line;
     column = at_column;
