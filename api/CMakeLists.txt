@@ -2,6 +2,7 @@ regraft_component(
   api
   LIBRARIES ${CMAKE_DL_LIBS}
   SOURCES
+    host.cpp
     interface.cpp
     known_formats.cpp
     library.cpp

@@ -61,18 +61,23 @@ const Format* format_of(const fs::path& path) {
   if (is_folder(path) || boost::to_lower_copy(path.string()).ends_with(kSavedModelFile)) {
     return &format_named("savedmodel");
   }
-  const std::string extension = boost::to_lower_copy(path.extension().string());
-  return find_format(
-      [&](const Format& format) { return std::ranges::count(format.extensions, extension) > 0; });
+  // The first that fits, so ".hlo.pb" is listed before ".pb".
+  const std::string name = boost::to_lower_copy(path.filename().string());
+  return find_format([&](const Format& format) {
+    return std::ranges::any_of(format.extensions, [&](std::string_view ending) {
+      return name.size() > ending.size() && name.ends_with(ending);
+    });
+  });
 }
 
 const Format& input_format(const fs::path& path, std::string_view name) {
+  const Format* stated = name.empty() ? format_of(path) : &format_named(name);
+  if (stated != nullptr && stated->is_converted) return *stated;
   // These files are named like those of any format, whose reader would only be puzzled.
   if (std::error_code ignored; path != "-" && fs::is_regular_file(path, ignored)) {
     hlo::refuse_other_forms(*Input::open(path));
   }
-  if (!name.empty()) return format_named(name);
-  if (const Format* format = format_of(path)) return *format;
+  if (stated != nullptr) return *stated;
   if (std::error_code error; path != "-" && !fs::exists(fs::status(path, error))) {
     throw Error(fmt::format("cannot read {}: {}", path.string(), error.message()));
   }

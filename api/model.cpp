@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "api/access.h"
+#include "api/host.h"
 #include "api/internal.h"
 #include "api/known_formats.h"
 #include "api/library.h"
@@ -14,11 +15,40 @@
 namespace regraft {
 namespace {
 
+/// Runs a conversion, and names the file in its error.
+template <class Conversion>
+std::string converted(std::string_view action, const Format& format, const Conversion& conversion) {
+  try {
+    return conversion(api::host_for(fmt::format("the format {}", format.name)));
+  } catch (const Error& error) {
+    throw Error(fmt::format("cannot {}: {}", action, error.what()));
+  }
+}
+
+std::shared_ptr<const Input> readable(std::shared_ptr<const Input> input, const Format& format) {
+  if (!format.is_converted) return input;
+  std::string text = converted("read " + input->name(), format, [&](const api::Host& host) {
+    return host.to_text(format.name, input->bytes());
+  });
+  return Input::from_memory(input->name() + " as HLO", std::move(text));
+}
+
+void write_converted(const api::Document& document, const Format& format, Output& output) {
+  Output text = Output::to_memory();
+  format.write(*document.graph, text);
+  const bool has_original = document.input && document.format == &format;
+  output.write(converted(fmt::format("write the module as {}", format.name), format,
+                         [&](const api::Host& host) {
+                           return host.from_text(format.name, text.take_bytes(),
+                                                 has_original ? document.input->bytes() : "");
+                         }));
+}
+
 Model read_model(const std::shared_ptr<const Input>& input, const Format& format,
                  const ModelOptions& options) {
   const ReadOptions read_options{api::environment().op_table(format.dialect), options.keep};
-  Model model =
-      api::Access::model(reading(input, [&] { return format.read(input, read_options); }), format);
+  Model model = api::Access::model(
+      reading(input, [&] { return format.read(readable(input, format), read_options); }), format);
   api::Access::document(model).input = input;
   api::edit_interface(model, options.interface, options.keep);
   return model;
@@ -93,7 +123,8 @@ std::vector<Match> matches_of(const Program& program, Graph& graph) {
 
 Output written(const api::Document& document, const Format& format, Output output) {
   return reading(document.input, [&] {
-    format.write(*document.graph, output);
+    format.is_converted ? write_converted(document, format, output)
+                        : format.write(*document.graph, output);
     return std::move(output);
   });
 }

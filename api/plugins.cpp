@@ -5,6 +5,7 @@
 #include <map>
 #include <mutex>
 
+#include "api/host.h"
 #include "api/library.h"
 #include "regraft/plugin.h"
 #include "regraft/regraft.h"
@@ -16,6 +17,7 @@ using boost::dll::shared_library;
 
 std::mutex mutex;
 std::map<shared_library::native_handle_t, std::filesystem::path> registered;
+std::vector<std::filesystem::path> scripts;
 
 void register_plugin(const shared_library& plugin) {
   // These are the names that REGRAFT_PLUGIN defines.
@@ -35,26 +37,47 @@ void register_plugin(const shared_library& plugin) {
   api::publish_builtins(std::move(extended));
 }
 
+void load_library(const std::filesystem::path& library) {
+  // Builtins, their results and their exceptions hold a plugin's code, so none is ever unloaded.
+  static auto& opened = *new std::deque<shared_library>;
+  const std::scoped_lock lock(mutex);
+  // Lazy binding lets a plugin for another interface load far enough to say so.
+  const shared_library& plugin = opened.emplace_back(library, boost::dll::load_mode::rtld_lazy);
+  if (registered.contains(plugin.native())) return;
+  register_plugin(plugin);
+  registered.emplace(plugin.native(), std::filesystem::absolute(library));
+}
+
+void load_script(const std::filesystem::path& script) {
+  api::host_for("it").run_script(script);
+  const std::scoped_lock lock(mutex);
+  scripts.push_back(std::filesystem::absolute(script));
+}
+
 }  // namespace
 
 std::vector<std::filesystem::path> api::plugin_files() {
   const std::scoped_lock lock(mutex);
-  std::vector<std::filesystem::path> files;
-  files.reserve(registered.size());
+  std::vector<std::filesystem::path> files = scripts;
   for (const auto& entry : registered) files.push_back(entry.second);
   return files;
 }
 
-void load_plugin(const std::filesystem::path& library) {
-  // Builtins, their results and their exceptions hold a plugin's code, so none is ever unloaded.
-  static auto& opened = *new std::deque<shared_library>;
+void api::define_builtin(const detail::Builtin& builtin, bool may_replace) {
+  const std::string name = builtin.signature.substr(0, builtin.signature.find('('));
   const std::scoped_lock lock(mutex);
+  auto extended = std::make_unique<Registry>();
+  for (const detail::Builtin& other : builtins().all()) {
+    if (!may_replace || other.name != name)
+      extended->add(other.signature, other.description, other);
+  }
+  extended->add(builtin.signature, builtin.description, builtin);
+  publish_builtins(std::move(extended));
+}
+
+void load_plugin(const std::filesystem::path& library) {
   try {
-    // Lazy binding lets a plugin for another interface load far enough to say so.
-    const shared_library& plugin = opened.emplace_back(library, boost::dll::load_mode::rtld_lazy);
-    if (registered.contains(plugin.native())) return;
-    register_plugin(plugin);
-    registered.emplace(plugin.native(), std::filesystem::absolute(library));
+    api::is_script(library) ? load_script(library) : load_library(library);
   } catch (const std::exception& error) {
     throw Error(fmt::format("cannot load the plugin {}: {}", library.string(), error.what()));
   }

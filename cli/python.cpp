@@ -16,7 +16,7 @@ constexpr const char* kModuleRunner = R"(
 import importlib.util, runpy, sys
 sys.path = [folder for folder in sys.path if folder]
 if not (importlib.util.find_spec("regraft") and importlib.util.find_spec("regraft.__main__")):
-    print(f"regraft: {sys.argv[1]} needs Regraft's Python package, which {sys.executable} lacks;"
+    print(f"regraft: this needs Regraft's Python package, which {sys.executable} lacks;"
           " install it with pip, or set REGRAFT_PYTHON to a Python that has it", file=sys.stderr)
     sys.exit(2)
 runpy.run_module("regraft", run_name="__main__", alter_sys=True)
@@ -32,7 +32,7 @@ Status run_in_python(const char* name, char** arguments) {
   command.push_back(nullptr);
 
   execvp(python, const_cast<char* const*>(command.data()));
-  throw Error(fmt::format("{} needs Python and Regraft's Python package; cannot run {}: {}", name,
+  throw Error(fmt::format("this needs Python and Regraft's Python package; cannot run {}: {}",
                           python, std::generic_category().message(errno)));
 }
 

@@ -2,15 +2,19 @@
 #include "cli/run.h"
 
 #include <fmt/format.h>
+#include <sys/resource.h>
 
 #include <CLI/App.hpp>
 #include <CLI/Config.hpp>
 #include <CLI/Formatter.hpp>
+#include <algorithm>
 #include <array>
 #include <cerrno>
+#include <csignal>
 #include <cstdio>
 #include <system_error>
 
+#include "api/host.h"
 #include "cli/commands.h"
 
 namespace regraft::cli {
@@ -70,7 +74,8 @@ void add_rules(CLI::App& app, Arguments& arguments) {
 }
 
 void add_format(CLI::App& app, Arguments& arguments) {
-  add_text(app, "--format", "FORMAT", "hlo, pb, pbtxt, meta, savedmodel, onnx or onnxtxt",
+  add_text(app, "--format", "FORMAT",
+           "hlo, mlir, hlo.pb, pb, pbtxt, meta, savedmodel, onnx or onnxtxt",
            arguments.model.format);
 }
 
@@ -216,7 +221,7 @@ constexpr auto kCommands = std::to_array<Command>({
 });
 
 void add_plugins(CLI::App& app, std::vector<std::string>& plugins) {
-  add_repeated(app, "--plugin", "LIB.so", "Load more builtins; may be repeated",
+  add_repeated(app, "--plugin", "FILE", "Load more builtins, from a .so or a .py; may be repeated",
                [&](const std::string& library) { plugins.push_back(library); });
 }
 
@@ -230,6 +235,25 @@ Status run_command(const Command& command, const Arguments& arguments) {
       throw;
     }
   }));
+}
+
+void lift_limits() {
+  // A limit on file sizes should give an error that cleans up, not a core dump.
+  std::signal(SIGXFSZ, SIG_IGN);
+  // A SavedModel may have thousands of files, and each copy stays open until all are complete.
+  if (rlimit files{}; getrlimit(RLIMIT_NOFILE, &files) == 0) {
+    files.rlim_cur = files.rlim_max;
+    setrlimit(RLIMIT_NOFILE, &files);
+  }
+}
+
+bool needs_python(const Arguments& arguments, const std::vector<std::string>& plugins) {
+  std::vector<std::string> graphs = arguments.models;
+  graphs.insert(graphs.end(), {arguments.input, arguments.other_input, arguments.output});
+  return std::ranges::any_of(plugins, api::is_script) ||
+         std::ranges::any_of(graphs, [&](const std::string& path) {
+           return !path.empty() && api::is_converted(path, arguments.model.format);
+         });
 }
 
 Status dispatch(int argc, char** argv) {
@@ -270,6 +294,8 @@ Status dispatch(int argc, char** argv) {
                             given.empty() ? "" : given.front()->get_name() + ' '));
   }
 
+  if (!api::has_host() && needs_python(arguments, plugins))
+    return run_in_python("hosted", argv + 1);
   for (const std::string& library : plugins) load_plugin(library);
   for (const Command& command : kCommands) {
     if (app.got_subcommand(command.name)) return run_command(command, arguments);
@@ -281,6 +307,7 @@ Status dispatch(int argc, char** argv) {
 }  // namespace
 
 int run(int argc, char** argv) {
+  lift_limits();
   std::string message;
   try {
     const Status status = dispatch(argc, argv);

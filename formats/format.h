@@ -37,6 +37,8 @@ struct Format {
   /// If it throws `Error`, the graph is of no further use. Null if the format has no such edits.
   void (*edit_interface)(std::unique_ptr<Graph>& graph, const InterfaceEdits& edits,
                          const ReadOptions& options) = nullptr;
+  /// Whether `read` and `write` deal in text that another program converts this format to and from.
+  bool is_converted = false;
 };
 
 }  // namespace regraft

@@ -11,41 +11,14 @@
 
 #include <cfenv>
 
-namespace nb = nanobind;
+#include "python/host.h"
+#include "python/objects.h"
 
 namespace regraft::python {
 namespace {
 
 using Strings = std::vector<std::string>;
 using WithoutLock = nb::call_guard<nb::gil_scoped_release>;
-
-/// A graph's names and strings need not be UTF-8.
-nb::object to_str(std::string_view text) {
-  return nb::steal(
-      PyUnicode_DecodeUTF8(text.data(), static_cast<Py_ssize_t>(text.size()), "backslashreplace"));
-}
-
-nb::object to_object(const Datum& datum) {
-  switch (datum.kind()) {
-    case Datum::Kind::Bool: return nb::cast(datum.as_bool());
-    case Datum::Kind::Int: return nb::cast(datum.as_int());
-    case Datum::Kind::Float: return nb::cast(datum.as_float());
-    case Datum::Kind::String: return to_str(datum.as_string());
-    case Datum::Kind::List: {
-      nb::list list;
-      for (const Datum& element : datum.as_list()) list.append(to_object(element));
-      return list;
-    }
-    case Datum::Kind::Dict: {
-      nb::dict dict;
-      for (const Attribute& entry : datum.as_dict()) {
-        dict[to_str(entry.name.str())] = to_object(entry.value);
-      }
-      return dict;
-    }
-    default: return nb::none();
-  }
-}
 
 template <class Work>
 auto without_lock(const Work& work) {
@@ -144,6 +117,7 @@ void define(nb::module_& module) {
   nb::object error_type = nb::module_::import_("regraft._errors").attr("Error");
   nb::register_exception_translator(translate, error_type.release().ptr());
 
+  define_host(module);
   module.def("load_plugin", load_plugin, WithoutLock());
   nb::class_<DefaultFloats>(module, "DefaultFloats")
       .def(nb::init<>())

@@ -18,7 +18,7 @@ MAY_INCLUDE = {
     "api": {"api", "formats", "builtin", "dsl", "engine", PUBLIC},
     "tools": {"tools", "api", "formats", "ops", "dsl", "engine", PUBLIC},
     "cli": {"cli", "tools", "api"},
-    "python": {"python", "api"},
+    "python": {"python", "cli", "api", PUBLIC},
 }
 
 # Each may include those before it.

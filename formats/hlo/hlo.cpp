@@ -17,12 +17,20 @@ std::unique_ptr<Graph> create_module(const ReadOptions& options, std::optional<i
 }  // namespace
 
 std::vector<Format> formats() {
-  return {{.name = "hlo",
-           .dialect = "hlo",
-           .extensions = {".hlo", ".txt"},
-           .read = read_module,
-           .write = write_module,
-           .create = create_module}};
+  const Format text{.name = "hlo",
+                    .dialect = "hlo",
+                    .extensions = {".hlo", ".txt"},
+                    .read = read_module,
+                    .write = write_module,
+                    .create = create_module};
+  const auto converted = [&](std::string_view name, std::vector<std::string_view> extensions) {
+    Format format = text;
+    format.name = name;
+    format.extensions = std::move(extensions);
+    format.is_converted = true;
+    return format;
+  };
+  return {text, converted("mlir", {".mlir", ".mlirbc"}), converted("hlo.pb", {".hlo.pb"})};
 }
 
 }  // namespace regraft::hlo

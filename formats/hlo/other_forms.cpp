@@ -83,16 +83,17 @@ struct Form {
   std::string_view remedy;
 };
 
-constexpr std::string_view kFromMlir = "In JAX, jit(f).lower(...).as_text(\"hlo\") gives that";
-constexpr std::string_view kFromProto = "XLA dumps that with --xla_dump_hlo_as_text";
+constexpr std::string_view kAsMlir = "name it *.mlir, or give the format mlir";
+constexpr std::string_view kAsProto = "name it *.hlo.pb, or give the format hlo.pb";
+constexpr std::string_view kUnread = "XLA dumps text that can be read with --xla_dump_hlo_as_text";
 
 Form form_of(std::string_view bytes) {
-  if (bytes.starts_with(kBytecodeMark)) return {"StableHLO or other MLIR bytecode", kFromMlir};
-  if (is_module_proto(bytes, 2)) return {"a binary HloModuleProto or HloProto", kFromProto};
+  if (bytes.starts_with(kBytecodeMark)) return {"StableHLO or other MLIR bytecode", kAsMlir};
+  if (is_module_proto(bytes, 2)) return {"a binary HloModuleProto or HloProto", kAsProto};
   bytes = without_byte_order_mark(bytes);
   try {
-    if (is_mlir_text(Scanner(bytes))) return {"StableHLO or other MLIR text", kFromMlir};
-    if (is_text_proto(Scanner(bytes))) return {"an HloModuleProto or HloProto as text", kFromProto};
+    if (is_mlir_text(Scanner(bytes))) return {"StableHLO or other MLIR text", kAsMlir};
+    if (is_text_proto(Scanner(bytes))) return {"an HloModuleProto or HloProto as text", kUnread};
   } catch (const Error&) {
     return {};
   }
@@ -104,8 +105,7 @@ Form form_of(std::string_view bytes) {
 void refuse_other_forms(const Input& input) {
   const Form form = form_of(input.bytes());
   if (form.name.empty()) return;
-  throw Error(fmt::format("{} is {}, but XLA programs are read only as HLO text. {}", input.name(),
-                          form.name, form.remedy));
+  throw Error(fmt::format("{} is {}; {}", input.name(), form.name, form.remedy));
 }
 
 }  // namespace regraft::hlo

@@ -64,7 +64,7 @@ def load(source: StrPath, /, **settings: bool | int | float | str) -> Rules:
 
 
 def load_plugin(library: StrPath, /) -> None:
-    """Adds a plugin's builtins to those that rules can call, for the life of the process."""
+    """Adds the builtins of a compiled plugin or a `.py` file, for the life of the process."""
     from regraft import _core
 
     _core.load_plugin(Path(library))
@@ -87,7 +87,11 @@ def apply(
 ) -> tuple[Path, Report]: ...
 @overload
 def apply(
-    rules: Rules | StrPath | None, graph: str, *, skip: Sequence[str] = ()
+    rules: Rules | StrPath | None,
+    graph: str,
+    *,
+    format: str | None = None,
+    skip: Sequence[str] = (),
 ) -> tuple[str, Report]: ...
 @overload
 def apply(

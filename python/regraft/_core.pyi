@@ -1,3 +1,4 @@
+from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
@@ -10,6 +11,21 @@ _Edits = tuple[
 ]
 
 def load_plugin(library: Path, /) -> None: ...
+def define_function(
+    signature: str,
+    description: str,
+    required: int,
+    optional: int,
+    takes_rest: bool,
+    function: Callable[[list[Any]], Any],
+    may_replace: bool,
+    /,
+) -> None: ...
+def run_command(arguments: list[bytes], /) -> int: ...
+
+class Handle:
+    def ask(self, builtin: str, /) -> Any: ...
+    def identify(self) -> tuple[int, int]: ...
 
 class DefaultFloats:
     def __enter__(self) -> None: ...

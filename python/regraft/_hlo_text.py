@@ -3,12 +3,16 @@
 import re
 from collections.abc import Callable, Iterator
 
+from regraft._errors import Error
+
 # Strings and comments come first, so that nothing within them is taken for a number.
 _NEGATIVE_ZERO = re.compile(r"""("[^"\\]*(?:\\.[^"\\]*)*"|/\*.*?\*/)|(?<=[ ({])-0(?=[ ,)}])""")
 _COMPLEX_NAN = re.compile(r"\(-?nan[,(]|, -?nan(\(\w+\))?\)")
 
 # Field numbers: of a module, of a computation, and two of an instruction.
 _COMPUTATIONS, _INSTRUCTIONS, _NAME, _LITERAL = 3, 2, 1, 8
+# Of an HloProto, its module; and of a module, a field that an HloProto lacks.
+_MODULE, _ENTRY_NAME = 1, 2
 _VARINT, _DELIMITED = 0, 2
 _FIXED_SIZES = {1: 8, 5: 4}
 
@@ -39,6 +43,18 @@ def from_text(text: str, original: bytes, original_text: str) -> bytes:
         )
 
     return _edit(module, _COMPUTATIONS, lambda body: _edit(body, _INSTRUCTIONS, restore))
+
+
+def unwrapped(proto: bytes) -> bytes:
+    """The module itself, or the one in an `HloProto`, which is what XLA dumps."""
+    try:
+        return proto if any(_spans(proto, _ENTRY_NAME)) else next(_values(proto, _MODULE))
+    except (LookupError, StopIteration):
+        raise Error("it is neither an HloModuleProto nor an HloProto") from None
+
+
+def wrapped(module: bytes) -> bytes:
+    return _varint(_MODULE << 3 | _DELIMITED) + _varint(len(module)) + module
 
 
 def _with_float_zeros(text: str) -> str:

@@ -1,15 +1,18 @@
-"""Runs rules as a pass of XLA inside `jax.jit`. JAX is imported only when they are registered."""
+"""Runs rules on what JAX compiles, before or after XLA optimises it. JAX is imported on first use."""
 
+import dataclasses
 import functools
 import itertools
+import re
 from collections import Counter
+from collections.abc import Callable
 from typing import Any, Self
 
 from regraft._api import Rules, StrPath, apply, load
 from regraft._errors import Error
 from regraft._hlo_text import from_text, to_text
 
-__all__ = ["Registration", "register"]
+__all__ = ["Registration", "register", "rewrite"]
 
 # The hook runs after XLA has inserted its copies, so rules must take the module for scheduled.
 _COPIES_ARE_MADE = ", is_scheduled=true"
@@ -73,20 +76,51 @@ class Registration:
 
 def register(rules: Rules | StrPath) -> Registration:
     """Applies HLO rules to whatever JAX compiles from now on, just before XLA schedules it."""
-    try:
-        import jax
-        from jax.extend.xla import register_hlo_module_transformation
-    except ImportError as error:
-        raise Error(
-            f"this needs JAX 0.10.2 ({error}); install it with: pip install 'regraft[jax]'"
-        ) from error
+    registration = Registration(_for_jax(rules))
+    import jax
+    from jax.extend.xla import register_hlo_module_transformation
 
-    registration = Registration(rules if isinstance(rules, Rules) else load(rules))
-    # Rules of another dialect should fail here, and not in the middle of some compilation.
-    apply(registration._rules, "ENTRY empty { nothing = () tuple() }")
     _bypass_persistent_cache()
     _registered.add(registration._name)
     register_hlo_module_transformation(registration._transform, name=registration._name)
     # What is already compiled has not seen the rules.
     jax.clear_caches()
     return registration
+
+
+def rewrite(function: Callable[..., Any], rules: Rules | StrPath) -> Callable[..., Any]:
+    """A function whose program is that of `function`, rewritten before XLA optimises it.
+
+    It is traced and rewritten once for each kind of arguments, as `jax.jit` would trace it.
+    """
+    loaded = _for_jax(rules)
+    import jax
+
+    @functools.wraps(function)
+    def rewritten(*arguments: Any, **keywords: Any) -> Any:
+        # The program is used in this process only, so no custom call can have gone out of date.
+        jitted = jax.jit(function)
+        lowered = jitted.lower(*arguments, **keywords).as_text()
+        targets = set(re.findall(r"custom_call @([\w.]+)", lowered))
+        exported = jax.export.export(
+            jitted, disabled_checks=[*map(jax.export.DisabledSafetyCheck.custom_call, targets)]
+        )(*arguments, **keywords)
+        module, _ = apply(loaded, exported.mlir_module_serialized, format="mlir")
+        changed = dataclasses.replace(exported, mlir_module_serialized=module)
+        return changed.call(*arguments, **keywords)
+
+    compiled: Callable[..., Any] = jax.jit(rewritten)
+    return compiled
+
+
+def _for_jax(rules: Rules | StrPath) -> Rules:
+    try:
+        from jax.extend.xla import register_hlo_module_transformation  # noqa: F401
+    except ImportError as error:
+        raise Error(
+            f"this needs JAX 0.10.2 or later ({error}); install it with: pip install 'regraft[jax]'"
+        ) from error
+    loaded = rules if isinstance(rules, Rules) else load(rules)
+    # Rules of another dialect should fail here, and not in the middle of some compilation.
+    apply(loaded, "ENTRY empty { nothing = () tuple() }")
+    return loaded

@@ -32,6 +32,12 @@ def check_environment(programs, folder):
     code = "import regraft; regraft.apply('hlo/all-to-all', 'in.hlo', 'out.hlo')"
     check_decomposes(folder, programs / "python", "-c", code)
 
+    (folder / "mine.py").write_text("import regraft\n@regraft.function\ndef kind(n): return n.op")
+    arguments = ["--plugin", "mine.py", "_(*_) as n", "--where", "kind(n) == 'AllToAll'", "in.hlo"]
+    assert "AllToAll" in run(programs / "regraft", "find", *arguments, cwd=folder)
+    assert (programs.parent / "share/man/man1/regraft.1").is_file()
+    assert (programs.parent / "share/bash-completion/completions/regraft").is_file()
+
 
 @pytest.fixture(scope="module")
 def wheel(repository, cmake_flags, tmp_path_factory):
@@ -81,6 +87,12 @@ def test_the_wheel_has_its_own_protobuf_and_its_types(package):
     assert (package / "regraft/_core.pyi").is_file()
 
 
+def test_the_wheel_has_the_notices_of_its_libraries(package):
+    notices = {path.stem: path.read_text() for path in package.glob("*.dist-info/licenses/*")}
+    carried = "boost cli11 fmt nanobind nlohmann-json protobuf protozero robin-map yaml-cpp"
+    assert sorted(name for name, text in notices.items() if "Copyright" in text) == carried.split()
+
+
 def test_python_loads_a_plugin(package, plugin):
     code = (
         f"import regraft; regraft.load_plugin({str(plugin)!r}); "
@@ -91,9 +103,12 @@ def test_python_loads_a_plugin(package, plugin):
     assert "cpu:1" in run(sys.executable, "-c", code, cwd=example, PYTHONPATH=package)
 
 
-@pytest.mark.parametrize("runtime", ["onnx", "tf", "xla"])
-def test_the_api(runtime, package, tmp_path):
-    checks = INSTALLED / f"check_{runtime}.py"
+@pytest.mark.parametrize(
+    ("runtime", "subject"),
+    [("onnx", "onnx"), ("onnx", "functions"), ("tf", "tf"), ("xla", "xla"), ("xla", "stablehlo")],
+)
+def test_the_api(runtime, subject, package, tmp_path):
+    checks = INSTALLED / f"check_{subject}.py"
     pytest_alone = ["-m", "pytest", "-c", "/dev/null", "--noconftest", "-p", "no:cacheprovider"]
     run(python_with(runtime), *pytest_alone, checks, cwd=tmp_path, PYTHONPATH=package)
 

@@ -55,13 +55,14 @@ class Registry {
     add(name, description, detail::bind(detail::Role::Analysis, std::move(callable)));
   }
 
+  /// For a binding to another language, which knows a builtin's parameters only as it runs.
+  void add(std::string_view signature, std::string_view description, detail::Builtin builtin);
+
   /// Null if there is none.
   const detail::Builtin* find(std::string_view name) const;
   const std::deque<detail::Builtin>& all() const { return builtins_; }
 
  private:
-  void add(std::string_view signature, std::string_view description, detail::Builtin builtin);
-
   std::deque<detail::Builtin> builtins_;
 };
 

@@ -2,6 +2,7 @@
 
 from pathlib import Path
 
+from regraft import _xla_forms
 from regraft._errors import Error
 from regraft._graphs import Graph, unpack
 
@@ -11,6 +12,8 @@ Source = tuple[Path | bytes, str]
 _FORMAT_BY_SUFFIX = {
     ".hlo": "hlo",
     ".txt": "hlo",
+    ".mlir": "mlir",
+    ".mlirbc": "mlir",
     ".onnx": "onnx",
     ".pb": "pb",
     ".pbtxt": "pbtxt",
@@ -35,7 +38,12 @@ def locate(graph: Graph, format: str | None) -> Source:
         if source.stem == "saved_model" and source.suffix in (".pb", ".pbtxt"):
             source = source.parent
         suffix = source.suffix.lower()
+        if not format and source.name.lower().endswith(".hlo.pb"):
+            format = "hlo.pb"
         format = format or ("savedmodel" if source.is_dir() else _FORMAT_BY_SUFFIX.get(suffix))
+    if format in ("mlir", "hlo.pb"):
+        data = source.read_bytes() if isinstance(source, Path) else source
+        return _xla_forms.to_text(format, data), "hlo"
     if format not in RUNTIME_BY_FORMAT:
         known = ", ".join(RUNTIME_BY_FORMAT)
         problem = f"unknown format '{format}'" if format else f"cannot tell the format of {graph!s}"

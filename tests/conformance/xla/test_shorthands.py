@@ -145,7 +145,7 @@ def other_forms():
     }
 
 
-@pytest.mark.parametrize("name", ["m.hlo", "m.txt", "m.pb", "m.pbtxt", "m.onnx", "m.mlir", "m"])
+@pytest.mark.parametrize("name", ["m.hlo", "m.txt", "m.pb", "m.pbtxt", "m.onnx", "m"])
 def test_other_forms_of_a_program_are_named(name, tmp_path):
     for form, samples in other_forms().items():
         for sample in samples:

@@ -146,3 +146,12 @@ def test_the_persistent_cache_never_mixes_rules(order, tmp_path):
         printed = subprocess.check_output(command, env=os.environ | settings, text=True)
         assert printed.split() == [results[k] for k in part]
     assert list(tmp_path.iterdir())
+
+
+@pytest.mark.skipif(jax.__version_info__ < (0, 12), reason="XLA's hook loses it there")
+def test_a_donated_buffer_is_still_reused():
+    x = jnp.ones(1024)
+    with regraft.jax.register(RULES) as registration:
+        jax.jit(EXAMPLE["growth"], donate_argnums=0)(x)
+    assert registration.applied
+    assert x.is_deleted()
