@@ -1,6 +1,7 @@
 #include "dsl/loader.h"
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <algorithm>
 #include <boost/range/adaptor/reversed.hpp>

@@ -1,6 +1,7 @@
 #include "builtin/buffers/leaves.h"
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include "regraft/error.h"
 

@@ -1,6 +1,7 @@
 // `match Gemm(a, b) rewrite MatMul(a, b)` is wrong whenever `transB` is set. This finds such rules:
 // a matched node goes, and the rule has neither named an attribute of it nor passed the node on.
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <algorithm>
 #include <array>

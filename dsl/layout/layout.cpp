@@ -1,6 +1,7 @@
 #include "dsl/layout/layout.h"
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <algorithm>
 #include <utility>

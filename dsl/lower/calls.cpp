@@ -1,5 +1,6 @@
 // The part of ExpressionLowerer that lowers calls of ops, functions, builtins and methods.
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include "dsl/check/builtin_calls.h"
 #include "dsl/check/op_calls.h"

@@ -2,6 +2,7 @@
 #include "dsl/yaml/reader.h"
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <algorithm>
 #include <array>

@@ -1,6 +1,7 @@
 #include "regraft/tensor_math.h"
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <algorithm>
 #include <cstring>

@@ -1,6 +1,7 @@
 #include "formats/hlo/structures.h"
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <algorithm>
 #include <array>

@@ -1,6 +1,7 @@
 #include "formats/hlo/tidy.h"
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <algorithm>
 #include <unordered_map>

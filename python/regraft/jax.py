@@ -1,4 +1,4 @@
-"""Runs rules on what JAX compiles, before or after XLA optimises it. JAX is imported on first use."""
+"""Runs rules on what JAX compiles, before or after XLA optimises it. JAX is imported on use."""
 
 import dataclasses
 import functools

@@ -1,5 +1,6 @@
 // `diff`: the changes between two graphs, as text and as a picture.
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <algorithm>
 #include <map>

@@ -1,6 +1,7 @@
 #include "tools/lsp/ops.h"
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <algorithm>
 #include <boost/range/adaptor/reversed.hpp>

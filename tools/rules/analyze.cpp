@@ -1,5 +1,6 @@
 // `analyze`: the result of an analysis, as JSON.
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include "api/access.h"
 #include "api/library.h"

@@ -1,5 +1,6 @@
 // `find` and `explain`: where a rule matches, and how near it comes elsewhere.
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <algorithm>
 #include <map>

@@ -1,6 +1,7 @@
 #include "tools/show/picture.h"
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <array>
 #include <boost/algorithm/string/case_conv.hpp>

@@ -1,6 +1,7 @@
 #include "formats/hlo/syntax/shapes.h"
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <algorithm>
 #include <boost/container/small_vector.hpp>

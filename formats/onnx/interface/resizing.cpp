@@ -1,6 +1,7 @@
 #include "formats/onnx/interface/resizing.h"
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <algorithm>
 

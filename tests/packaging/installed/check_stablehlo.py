@@ -101,7 +101,11 @@ def test_protos_and_conversions(tmp_path):
         assert "exponential-minus-one" in (tmp_path / "out.hlo").read_text()
 
 
-NEGATE = "(%a: tensor<f32>) -> tensor<f32> { %0 = stablehlo.negate %a : tensor<f32> return %0 : tensor<f32> }"
+NEGATE = """(%a: tensor<f32>) -> tensor<f32> {
+  %0 = stablehlo.negate %a : tensor<f32>
+  return %0 : tensor<f32>
+}"""
+ORDER = "dialect hlo rule r { match Negate(x) as n where not control_inputs(n) order x before n }"
 
 
 @pytest.mark.parametrize(
@@ -109,11 +113,7 @@ NEGATE = "(%a: tensor<f32>) -> tensor<f32> { %0 = stablehlo.negate %a : tensor<f
     [
         (None, f"func.func @main{NEGATE} func.func @other{NEGATE}", "@other"),
         (None, "func.func @main" + NEGATE.replace("negate", "negat"), "stablehlo.negat"),
-        (
-            "dialect hlo rule r { match Negate(x) as n where not control_inputs(n) order x before n }",
-            f"func.func @main{NEGATE}",
-            "control edges",
-        ),
+        (ORDER, f"func.func @main{NEGATE}", "control edges"),
     ],
 )
 def test_what_the_conversion_cannot_carry_is_refused_by_name(rules, text, named):
