@@ -13,6 +13,7 @@ endfunction()
 regraft_tests(
   api
   api/embedding_test.cpp
+  api/growth_test.cpp
   api/regraft_test.cpp)
 regraft_tests(
   dsl

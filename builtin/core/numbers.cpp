@@ -8,6 +8,7 @@
 #include "regraft/characters.h"
 #include "regraft/detail/assumption_log.h"
 #include "regraft/operators.h"
+#include "regraft/tensor_blocks.h"
 #include "regraft/tensor_elements.h"
 #include "regraft/tensor_math.h"
 
@@ -98,6 +99,7 @@ bool has_finite_elements(const Tensor& tensor) {
   const DType dtype = tensor.dtype();
   element::require_numeric(dtype);
   const char* const bytes = tensor.bytes().data();
+  count_tensor_work(tensor.size());
   for (std::size_t i = 0, count = tensor.size(); i < count; ++i) {
     if (!std::isfinite(element::load_double(dtype, bytes, i))) return false;
   }

@@ -14,6 +14,7 @@ Application::Application(SessionState& state, Graph& graph)
     : Rewriter(state),
       editor_(graph),
       internals_(graph),
+      forecast_(graph),
       node_budget_(limits::kNewNodes + (limits::kNewNodesPerNode + 1) * graph.node_limit()) {}
 
 void Application::begin(NodeId root) {

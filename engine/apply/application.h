@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "engine/apply/edit.h"
+#include "engine/apply/inlining_forecast.h"
 #include "engine/graph/dialect.h"
 #include "engine/graph/graph_editor.h"
 #include "engine/graph/graph_internals.h"
@@ -78,7 +79,10 @@ class Application final : public Rewriter {
   std::vector<Call> calls_of(NodeId node, const Attributes& attributes) const;
 
   /// Whether the run has built more nodes than it may.
-  bool is_past_limit() const { return graph().node_limit() > node_budget_; }
+  bool is_past_limit() const {
+    return graph().node_limit() > node_budget_ + forecast_.nodes() || forecast_.has_refused();
+  }
+  const InliningForecast& forecast() const { return forecast_; }
 
   NodeId root() const override { return root_; }
   std::span<const NodeId> matched() const override { return matched_; }
@@ -165,6 +169,7 @@ class Application final : public Rewriter {
 
   GraphEditor editor_;
   GraphInternals internals_;
+  InliningForecast forecast_;
   std::size_t node_budget_;
   GraphEditor::Checkpoint start_;
   NodeId root_;

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <algorithm>
+#include <array>
 #include <string>
 #include <variant>
 #include <vector>
@@ -86,16 +87,21 @@ class Log {
  public:
   template <class Edit>
   void add(Edit edit) {
+    constexpr std::size_t kKind = index_of<Edit>();
+    if ((kinds_ & (1U << kKind)) == 0) extents_[kKind].first = edits_.size();
     edits_.emplace_back(std::move(edit));
-    kinds_ |= 1U << index_of<Edit>();
+    extents_[kKind].first = std::min(extents_[kKind].first, edits_.size() - 1);
+    extents_[kKind].end = edits_.size();
+    kinds_ |= 1U << kKind;
   }
 
   /// Visits the edits of one kind, in order.
   template <class Edit, class Visit>
   void each(const Visit& visit) const {
     if ((kinds_ & (1U << index_of<Edit>())) == 0) return;
-    for (const Any& edit : edits_) {
-      if (const Edit* const found = std::get_if<Edit>(&edit)) visit(*found);
+    const auto [first, end] = extents_[index_of<Edit>()];
+    for (std::size_t i = first; i < std::min(end, edits_.size()); ++i) {
+      if (const Edit* const found = std::get_if<Edit>(&edits_[i])) visit(*found);
     }
   }
 
@@ -106,6 +112,7 @@ class Log {
       return std::holds_alternative<Edit>(edit) && visit(std::get<Edit>(edit));
     };
     edits_.erase(std::remove_if(edits_.begin() + first, edits_.end(), is_taken), edits_.end());
+    for (Extent& extent : extents_) extent.first = std::min(extent.first, first);
   }
 
   template <class Edit>
@@ -141,7 +148,14 @@ class Log {
     }
   }
 
+  /// Bounds the edits of one kind, so that a look for a rare one is no pass over a long log.
+  struct Extent {
+    std::size_t first = 0;
+    std::size_t end = 0;
+  };
+
   std::vector<Any> edits_;
+  std::array<Extent, std::variant_size_v<Any>> extents_;
   /// A bit for each kind that may be present.
   unsigned kinds_ = 0;
 };

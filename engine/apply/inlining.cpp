@@ -211,6 +211,7 @@ std::vector<ValueId> Application::inline_changed(RegionId region,
                             parameters.size(), arguments.size()));
   }
   check_options(region, options);
+  forecast_.note(region, root_);
   const std::vector<NodeId> effects =
       options.results ? std::vector<NodeId>() : last_effects(region);
   if (!options.results) edits_.add(edit::Inline{region});

@@ -67,6 +67,11 @@ void Committer::hand_down_types() {
 
 void Committer::hand_down_attributes() {
   if (!internals_.dialect().has_inherited_attributes()) return;
+  if (!spoken_for_.empty()) spoken_for_ = {};
+  edits().each<edit::Decline>(
+      [this](const edit::Decline& edit) { spoken_for_.emplace(edit.draft, edit.name); });
+  edits().each<edit::SetAttribute>(
+      [this](const edit::SetAttribute& edit) { spoken_for_.emplace(edit.node, edit.name); });
   bool replaces_root = false;
   edits().each<edit::ReplaceValue>([&](const edit::ReplaceValue& edit) {
     const NodeId heir = graph_.producer(stand_ins_.of(edit.old_value, edit.new_value));
@@ -84,14 +89,10 @@ void Committer::hand_down_attributes() {
 
 void Committer::inherit(NodeId node, NodeId replaced, Succession succession) {
   Attributes gifts = internals_.dialect().inherited_attributes(graph_, node, replaced, succession);
-  if (gifts.empty()) return;
-  const auto refuse = [&](NodeId target, Symbol name) {
+  for (auto [entry, end] = spoken_for_.equal_range(node); entry != end; ++entry) {
     std::erase_if(gifts,
-                  [&](const Attribute& gift) { return target == node && gift.name == name; });
-  };
-  edits().each<edit::Decline>([&](const edit::Decline& edit) { refuse(edit.draft, edit.name); });
-  edits().each<edit::SetAttribute>(
-      [&](const edit::SetAttribute& edit) { refuse(edit.node, edit.name); });
+                  [name = entry->second](const Attribute& gift) { return gift.name == name; });
+  }
   if (gifts.empty()) return;
   if (succession == Succession::OldHeir) {
     if (has_other_users(node)) {

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <unordered_map>
 #include <utility>
 #include <vector>
 
@@ -99,6 +100,8 @@ class Committer {
   Remover remover_;
   Lineage lineage_;
   StandIns stand_ins_;
+  /// The attributes that the rule has set or declined, and so are not handed down.
+  std::unordered_multimap<NodeId, Symbol> spoken_for_;
   BufferKeeper buffer_keeper_;
   ControlKeeper control_keeper_;
   bool has_only_data_edges_ = has_only_data_edges(internals_.dialect());

@@ -3,11 +3,14 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <new>
 
 #include "engine/eval/op_call.h"
 #include "engine/support/scoped.h"
+#include "engine/support/spill.h"
 #include "regraft/dict.h"
 #include "regraft/limits.h"
+#include "regraft/tensor_blocks.h"
 #include "regraft/tensor_math.h"
 
 namespace regraft {
@@ -15,20 +18,18 @@ namespace {
 
 using Kind = Expr::Kind;
 
-/// Low enough to end a loop of tensor arithmetic, and high enough for a formula on a large weight.
-constexpr std::size_t kElementsPerStep = 64;
-
-/// Stands for the time that making the datum took.
+/// Stands for the time that walking the datum takes.
 std::size_t weight(const Datum& datum) {
   constexpr std::size_t kBytesPerStep = 16;
-  if (datum.is(Datum::Kind::List)) return datum.as_list().size();
+  if (datum.is(Datum::Kind::List)) return datum.list_size();
   if (datum.is(Datum::Kind::String)) return datum.as_string().size() / kBytesPerStep;
   return 0;
 }
 
-/// Stands for a builtin's time on a tensor. It is capped, since a builtin may only pass on a huge
-/// weight that lies in a file.
+/// What a builtin is taken to spend on a tensor, beside the work that it counts itself.
+/// It is capped, since a builtin may only pass on a huge weight that lies in a file.
 std::size_t tensor_weight(const Datum& datum) {
+  constexpr std::size_t kElementsPerStep = 64;
   constexpr std::size_t kMost = limits::kSteps / 100;
   if (!datum.is(Datum::Kind::Tensor)) return 0;
   return std::min(datum.as_tensor().size() / kElementsPerStep, kMost);
@@ -80,6 +81,11 @@ void rethrow_at(const Span& span) {
     throw;
   } catch (const SourceError&) {
     throw;
+  } catch (const std::bad_alloc&) {
+    // A want of room is no fault of the rule or the node, and so may not become a skip.
+    throw;
+  } catch (const NoRoomToSpill&) {
+    throw;
   } catch (const std::exception& error) {
     throw SourceError(span, error.what());
   } catch (...) {
@@ -122,7 +128,12 @@ Evaluator::LocalsReset::~LocalsReset() {
 Evaluator::Evaluator(detail::Caller caller)
     : caller_(caller), graph_(caller.session != nullptr ? &caller.session->graph() : nullptr) {}
 
-void Evaluator::refuse_steps(const Span& span) {
+void Evaluator::review_steps(const Span& span) {
+  const std::size_t now = tensor_steps();
+  step_limit_ -= std::min(step_limit_, now - tensor_steps_.value_or(now));
+  tensor_steps_ = now;
+  next_review_ = steps_ + kStepsPerReview;
+  if (steps_ <= step_limit_) return;
   throw SourceError(span,
                     fmt::format("this takes more than the limit of {} steps", limits::kSteps));
 }
@@ -189,7 +200,7 @@ Datum Evaluator::compare_two(const Expr& expr) {
 Datum Evaluator::compute(const Expr& expr) {
   const auto operand = [&](std::size_t index) { return evaluate(expr.operands[index]); };
   const auto charged = [&](Datum made) {
-    charge(weight(made), expr.span);
+    if (!made.is_lazy()) charge(weight(made), expr.span);
     return made;
   };
   switch (expr.kind) {
@@ -198,9 +209,7 @@ Datum Evaluator::compute(const Expr& expr) {
     case Kind::Negate: {
       const Datum value = operand(0);
       const bool is_endpoint = value.is(Datum::Kind::Value) || value.is(Datum::Kind::Node);
-      Datum result = negate(is_endpoint ? Datum(detail::to_tensor(caller_, value)) : value);
-      charge(tensor_weight(result), expr.span);
-      return result;
+      return negate(is_endpoint ? Datum(detail::to_tensor(caller_, value)) : value);
     }
     case Kind::Not: {
       const Truth value = test(expr.operands[0]);
@@ -210,11 +219,7 @@ Datum Evaluator::compute(const Expr& expr) {
     case Kind::Or: return logical(expr, Truth::True);
     case Kind::Binary: {
       const Datum left = operand(0);
-      Datum result = apply(graph_, expr.operators[0], left, operand(1));
-      if (result.is(Datum::Kind::Tensor)) {
-        charge(result.as_tensor().size() / kElementsPerStep, expr.span);
-      }
-      return charged(std::move(result));
+      return charged(apply(graph_, expr.operators[0], left, operand(1)));
     }
     case Kind::Compare: return expr.operators.size() == 1 ? compare_two(expr) : compare(expr);
     case Kind::Conditional: {
@@ -442,14 +447,13 @@ Datum Evaluator::invoke(const Expr& expr, std::span<const Datum> arguments) {
   if (work > 0 && builtin.name != "len") charge(work, expr.span);
   Datum result = builtin.call(caller_, arguments);
 
-  // Work on tensors counts only within the attempt: that a model's weights are large is no sign
-  // that its rules never settle.
-  std::size_t tensor_work = tensor_weight(result);
+  // Only within the attempt: passing weights around is no sign that rules never settle.
+  std::size_t presumed = tensor_weight(result);
   for (std::size_t i = 0; i < std::min(arguments.size(), parameters.size()); ++i) {
-    if (parameters[i].kind != Datum::Kind::Type) tensor_work += tensor_weight(arguments[i]);
+    if (parameters[i].kind != Datum::Kind::Type) presumed += tensor_weight(arguments[i]);
   }
-  step_limit_ -= std::min(step_limit_, tensor_work);
-  charge(weight(result), expr.span);
+  step_limit_ -= std::min(step_limit_, presumed);
+  if (!result.is_lazy()) charge(weight(result), expr.span);
   return result;
 }
 

@@ -2,6 +2,7 @@
 
 #include <boost/container/small_vector.hpp>
 #include <exception>
+#include <optional>
 #include <span>
 
 #include "engine/program/program.h"
@@ -47,9 +48,13 @@ class Evaluator {
   /// Counts work against `limits::kSteps`.
   void charge(std::size_t steps, const Span& span) {
     steps_ += steps;
-    if (steps_ > step_limit_) refuse_steps(span);
+    if (steps_ > next_review_) review_steps(span);
   }
-  void renew_budget() { step_limit_ = steps_ + limits::kSteps; }
+  void renew_budget() {
+    step_limit_ = steps_ + limits::kSteps;
+    next_review_ = steps_ + kStepsPerReview;
+    tensor_steps_.reset();
+  }
   std::size_t steps() const { return steps_; }
 
   const detail::Caller& caller() const { return caller_; }
@@ -67,7 +72,10 @@ class Evaluator {
     ~LocalsReset();
   };
 
-  [[noreturn]] static void refuse_steps(const Span& span);
+  static constexpr std::size_t kStepsPerReview = 32;
+
+  /// Takes the work on tensors since the last review off the limit, and throws if that is passed.
+  void review_steps(const Span& span);
   [[noreturn]] static void refuse_depth(const Span& span);
   /// Where the value of a variable or a literal lies; null for any other expression.
   const Datum* in_place(const Expr& expr) const {
@@ -112,6 +120,9 @@ class Evaluator {
   std::span<Datum> frame_;
   std::size_t steps_ = 0;
   std::size_t step_limit_ = limits::kSteps;
+  std::size_t next_review_ = kStepsPerReview;
+  /// As of the last review. Most attempts end before their first.
+  std::optional<std::size_t> tensor_steps_;
   std::size_t depth_ = 0;
   std::size_t calls_ = 0;
 };

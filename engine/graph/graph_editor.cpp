@@ -117,11 +117,25 @@ void GraphEditor::declare_type(ValueId value, Type type) {
 }
 
 void GraphEditor::set_attributes(NodeId node, Attributes attributes) {
+  for (auto& [name, value] : attributes) {
+    if (value.is(Datum::Kind::Tensor) && !value.spelling()) value = value.as_tensor().stored();
+  }
   const auto id = at(node).attributes;
   if (id && !graph_.tables_->attributes[id.index()].is_shared) {
     graph_.tables_->attributes[id.index()].entries = std::move(attributes);
   } else {
     at(node).attributes = graph_.tables_->add(std::move(attributes));
+  }
+}
+
+void GraphEditor::drop_large_tensors(NodeId node) {
+  constexpr std::size_t kLargestKept = 4096;
+  if ((at(node).flags & detail::kNew) == 0 || !at(node).attributes) return;
+  for (auto& [name, value] : graph_.tables_->attributes[at(node).attributes.index()].entries) {
+    if (!value.is(Datum::Kind::Tensor) || value.as_tensor().byte_size() <= kLargestKept) continue;
+    const Tensor tensor = value.as_tensor();
+    value = Tensor::deferred(tensor.dtype(), tensor.shape(),
+                             []() -> Tensor { throw Error("this constant has been removed"); });
   }
 }
 

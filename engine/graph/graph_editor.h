@@ -68,6 +68,8 @@ class GraphEditor {
   void declare_new_function(RegionId region, std::string_view name);
   /// Its listed nodes must be gone.
   void remove_function(RegionId region);
+  /// Frees the weights of a removed node that rules built, such as a step in a chain of folds.
+  void drop_large_tensors(NodeId node);
   bool was_ever_called(RegionId region) const;
   /// Makes the draft its region's result node.
   void set_draft_result(NodeId node);

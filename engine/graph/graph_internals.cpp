@@ -10,6 +10,7 @@ namespace regraft {
 
 const Dialect& GraphInternals::dialect() const { return *graph_.tables_->dialect; }
 const OpTable& GraphInternals::ops() const { return *graph_.tables_->ops; }
+UseTallies& GraphInternals::use_tallies() const { return graph_.tables_->use_tallies; }
 
 TypeMemo& GraphInternals::type_memo() const { return graph_.tables_->type_memo; }
 

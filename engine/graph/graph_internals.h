@@ -8,6 +8,8 @@
 
 namespace regraft {
 
+class UseTallies;
+
 class TypeMemo;
 
 /// An attribute as its file had it.
@@ -23,6 +25,7 @@ class GraphInternals {
 
   const Dialect& dialect() const;
   const OpTable& ops() const;
+  UseTallies& use_tallies() const;
 
   /// The bytes that the node was read from. A copy made by inlining has its original's.
   std::string_view source(NodeId node) const { return graph_.at(node).source.view(); }

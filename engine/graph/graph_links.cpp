@@ -1,6 +1,7 @@
 // The intrusive lists, and the positions that let two nodes of a list be compared in constant time.
 
 #include "engine/graph/graph_editor.h"
+#include "engine/graph/graph_tables.h"
 
 namespace regraft {
 namespace {
@@ -87,9 +88,11 @@ void GraphEditor::assign_position(NodeId node) {
 void GraphEditor::link(UseId use, ValueId value, UseId before) {
   at(use).value = value;
   RingEditor(graph_.uses_, &detail::UseRecord::siblings, at(value).first_use).insert(use, before);
+  graph_.tables_->use_tallies.note(graph_, use, true);
 }
 
 UseId GraphEditor::unlink(UseId use) {
+  graph_.tables_->use_tallies.note(graph_, use, false);
   return RingEditor(graph_.uses_, &detail::UseRecord::siblings, at(at(use).value).first_use)
       .remove(use);
 }

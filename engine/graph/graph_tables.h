@@ -10,6 +10,7 @@
 #include <vector>
 
 #include "engine/graph/dialect.h"
+#include "engine/graph/edges/use_tallies.h"
 #include "engine/graph/graph_internals.h"
 #include "engine/graph/op_table.h"
 #include "engine/graph/types/type_memo.h"
@@ -77,6 +78,7 @@ struct Graph::Tables {
   /// Every node that has called the region at some time.
   std::unordered_map<RegionId, std::vector<NodeId>> callers;
   std::unordered_map<RegionId, bool> region_has_effects;
+  UseTallies use_tallies;
 };
 
 }  // namespace regraft

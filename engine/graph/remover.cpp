@@ -5,10 +5,23 @@
 namespace regraft {
 
 bool Remover::is_unused(NodeId node) const {
+  constexpr std::size_t kMostScanned = 32;
+  if (graph_.outputs(node).size() > kMostScanned) return is_wide_node_unused(node);
   for (const ValueId value : graph_.outputs(node)) {
     if (!graph_.uses(value).empty()) return false;
   }
   return graph_.control_uses(node).empty();
+}
+
+// Its outputs may go out of use one by one, so the scan starts at the one that was last found used.
+bool Remover::is_wide_node_unused(NodeId node) const {
+  if (!graph_.control_uses(node).empty()) return false;
+  const IdRange<ValueId> outputs = graph_.outputs(node);
+  std::size_t& position = used_outputs_[node];
+  for (std::size_t i = 0; i < outputs.size(); ++i, position = (position + 1) % outputs.size()) {
+    if (!graph_.uses(outputs[position]).empty()) return false;
+  }
+  return true;
 }
 
 bool Remover::is_dead(NodeId node) const {
@@ -36,6 +49,7 @@ void Remover::remove_nested(NodeId node) {
 // The operands stay readable, for traces and for writers that look at a new node's origin.
 void Remover::disconnect(NodeId node) {
   editor_.set_live(node, false);
+  if (graph_.operands(node).empty()) editor_.drop_large_tensors(node);
   for (const UseId use : graph_.operands(node)) {
     if (!graph_.value(use)) continue;
     editor_.unlink(use);

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <unordered_map>
 #include <vector>
 
 #include "engine/graph/graph_editor.h"
@@ -22,6 +23,7 @@ class Remover {
   void collect(std::vector<NodeId>& survivors);
 
  private:
+  [[gnu::noinline]] bool is_wide_node_unused(NodeId node) const;
   [[gnu::noinline]] void remove_nested(NodeId node);
   void disconnect(NodeId node);
 
@@ -29,6 +31,7 @@ class Remover {
   GraphEditor editor_;
   std::vector<NodeId> released_;
   std::vector<NodeId> nested_;
+  mutable std::unordered_map<NodeId, std::size_t> used_outputs_;
 };
 
 }  // namespace regraft

@@ -10,6 +10,7 @@
 #include "engine/match/constants.h"
 #include "engine/match/mismatch.h"
 #include "engine/support/scoped.h"
+#include "regraft/edge_lists.h"
 #include "regraft/graph.h"
 
 namespace regraft {
@@ -241,6 +242,16 @@ Datum Matcher::element(const Sequence& sequence, std::size_t index) const {
   return graph_.operand(sequence.place.node, sequence.swapped ? 1 - index : index);
 }
 
+Datum Matcher::slice_of(const Sequence& sequence, std::size_t first, std::size_t count) const {
+  if (sequence.list == nullptr && !sequence.swapped) {
+    return operand_list(graph_, sequence.place.node, first, count);
+  }
+  List items;
+  items.reserve(count);
+  for (std::size_t i = 0; i < count; ++i) items.push_back(element(sequence, first + i));
+  return items;
+}
+
 bool Matcher::match_sequence(std::span<const Pattern> parts, const Sequence& sequence,
                              std::size_t at, Next next) {
   if (parts.empty()) return at >= sequence.size && next();
@@ -270,11 +281,9 @@ bool Matcher::match_run(std::span<const Pattern> parts, const Sequence& sequence
   for (std::size_t length = required == rest.size() ? longest : 0; length <= longest; ++length) {
     const auto match_elements = [&] {
       if (run.kind == Kind::Any) return next();
-      List items;
-      items.reserve(length);
-      for (std::size_t i = 0; i < length; ++i) items.push_back(element(sequence, at + i));
-      evaluator_.charge(length, run.span);
-      return match(run, std::move(items), sequence.place, next);
+      const Datum items = slice_of(sequence, at, length);
+      if (!items.is_lazy()) evaluator_.charge(length, run.span);
+      return match(run, items, sequence.place, next);
     };
     evaluator_.charge(1, run.span);
     if (match_sequence(rest, sequence, at + length, match_elements)) return true;

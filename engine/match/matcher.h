@@ -102,6 +102,7 @@ class Matcher {
   bool match_splat(const Pattern& pattern, const Datum& subject, const Place& place, Next next);
 
   Datum element(const Sequence& sequence, std::size_t index) const;
+  Datum slice_of(const Sequence& sequence, std::size_t first, std::size_t count) const;
   /// Each gives false, and tells the recorder why.
   bool miss(const Pattern& pattern, const Datum& subject, const Place& place) {
     if (recorder_ != nullptr) record(pattern, subject, place);

@@ -69,6 +69,9 @@ bool Interpreter::attempt(const Rule& rule, NodeId root, Callback<bool()> accept
     }
     throw SourceError(
         fmt::format("{}\nin rule {}, at node {}", error.what(), rule.name, graph.label(root)));
+  } catch (...) {
+    application_.abandon();
+    throw;
   }
 }
 

@@ -7,6 +7,7 @@
 #include <unordered_set>
 #include <vector>
 
+#include "engine/apply/inlining_forecast.h"
 #include "engine/run/runner.h"
 
 namespace regraft {
@@ -17,7 +18,8 @@ class Ledger {
   /// A rule's or a builtin pass's place among the counts.
   using Account = std::uint32_t;
 
-  Ledger(const Graph& graph, const Observer& observer) : graph_(graph), observer_(observer) {}
+  Ledger(const Graph& graph, const Observer& observer, const InliningForecast& forecast)
+      : graph_(graph), observer_(observer), forecast_(forecast) {}
 
   /// One name has one account. It must outlive the ledger.
   Account open(std::string_view name);
@@ -60,12 +62,21 @@ class Ledger {
   struct Bounds {
     std::size_t applications = 0;
     std::size_t work = 0;
+    /// The graph's nodes at the start, until their constants have been added to `work`.
+    std::size_t unweighed_nodes = 0;
+    /// As much of the forecast as has been added.
+    std::size_t inlined_nodes = 0;
   };
 
+  bool is_past_bounds(std::size_t work) const;
+  void widen_bounds_by(std::size_t nodes);
+  /// Adds what few runs need, or was not known at the start.
+  void review_bounds();
   [[noreturn]] void refuse_to_go_on() const;
 
   const Graph& graph_;
   const Observer& observer_;
+  const InliningForecast& forecast_;
   std::vector<RuleCount> counts_;
   std::vector<Span> spans_;
   std::unordered_map<std::string_view, Account> accounts_;

@@ -11,10 +11,12 @@
 #include "engine/commit/committer.h"
 #include "engine/graph/uncalled.h"
 #include "engine/program/session_state.h"
+#include "engine/run/callers_first.h"
 #include "engine/run/checking.h"
 #include "engine/run/interpreter.h"
 #include "engine/run/ledger.h"
 #include "engine/run/needed_analyses.h"
+#include "engine/run/stretch.h"
 #include "engine/run/worklist.h"
 #include "engine/support/scoped.h"
 
@@ -35,7 +37,21 @@ struct Step {
   std::vector<Step> steps;
   /// The revision of the graph at which the step last had nothing to do.
   std::optional<std::uint64_t> content_at;
+  /// Whether the builtin has been seen to take its nodes from `Pass::nodes`.
+  bool goes_by_node = false;
+  /// Whether one of the rules may inline; absent until that matters.
+  std::optional<bool> inlines;
 };
+
+/// Lists the steps within a fixpoint that can run on a few nodes at a time. False if a `sequence`
+/// or a `once` among them promises that the whole graph is treated in turn.
+bool append_local_steps(Step& step, std::vector<Step*>& local) {
+  const Kind kind = step.strategy->kind;
+  if (kind == Kind::Rule || step.goes_by_node) local.push_back(&step);
+  return kind != Kind::Sequence && kind != Kind::Once &&
+         std::ranges::all_of(step.steps,
+                             [&](Step& child) { return append_local_steps(child, local); });
+}
 
 class Runner final : public Pass {
  public:
@@ -46,7 +62,7 @@ class Runner final : public Pass {
         application_(state, graph),
         committer_(graph, application_),
         interpreter_(application_),
-        ledger_(graph, observer),
+        ledger_(graph, observer, application_.forecast()),
         typed_revision_(graph.revision()) {}
 
   Step prepare(const Strategy& strategy) {
@@ -75,7 +91,10 @@ class Runner final : public Pass {
     const Kind kind = step.strategy->kind;
     switch (kind) {
       case Kind::Rule: settle(step); break;
-      case Kind::Builtin: run_builtin(step); break;
+      case Kind::Builtin:
+        begin_sweep();
+        call_builtin(step);
+        break;
       case Kind::Once: run_once(step); break;
       case Kind::Fixpoint: run_fixpoint(step); break;
       case Kind::Sequence: run_each(step); break;
@@ -107,6 +126,12 @@ class Runner final : public Pass {
     }
     if constexpr (checking::kEnabled) checking::after_application(graph(), "a builtin pass");
     return changed;
+  }
+
+  std::vector<NodeId> nodes() override {
+    builtin_step_->goes_by_node = true;
+    if (stretch_ != nullptr) return {stretch_->nodes().begin(), stretch_->nodes().end()};
+    return Pass::nodes();
   }
 
   bool remove_uncalled_functions() override {
@@ -183,14 +208,32 @@ class Runner final : public Pass {
     return false;
   }
 
+  std::span<const Rule* const> all_rules(Step& step) {
+    for (std::size_t i = 0; i < step.rules.size(); ++i) rule_at(step, i);
+    return step.rules;
+  }
+
+  /// Among a few regions the order costs little, and is not worth loading every rule for.
+  bool needs_callers_first(Step& step) {
+    constexpr std::size_t kFewRegions = 16;
+    if (graph().region_limit() <= kFewRegions) return false;
+    if (!step.inlines) step.inlines = may_inline(all_rules(step));
+    return *step.inlines;
+  }
+
   void settle(Step& step) {
     const Ledger::Allowance allowance(ledger_, work());
     auto frozen = state().exchange_frozen(std::nullopt);
     bool changed = true;
     for (std::size_t sweep = 0; std::exchange(changed, false); ++sweep) {
       begin_sweep();
-      Worklist worklist(graph(), census_, *step.index, graph().node_limit());
+      std::optional<CallersFirst> order;
+      if (needs_callers_first(step)) order.emplace(edited_);
+      Worklist worklist(graph(),
+                        order ? census_.of(graph(), order->regions()) : census_.of(graph()),
+                        *step.index, graph().node_limit());
       while (const NodeId node = worklist.next()) {
+        if (order && order->is_abandoned(graph().region(node))) continue;
         if (!offer(step, node)) continue;
         worklist.revisit(committer_.touched(), committer_.released());
         worklist.revisit_root(node);
@@ -209,12 +252,35 @@ class Runner final : public Pass {
   void run_fixpoint(Step& step) {
     const Ledger::Allowance allowance(ledger_, work());
     auto frozen = state().exchange_frozen(std::nullopt);
-    std::uint64_t before = 0;
-    do {
-      before = graph().revision();
+    constexpr std::size_t kOrdinaryRounds = 6;
+    for (std::size_t round = 1;; ++round) {
+      const std::uint64_t before = graph().revision();
       run_each(step);
-    } while (graph().revision() != before);
+      if (graph().revision() == before) break;
+      if (round >= kOrdinaryRounds) settle_in_stretches(step);
+    }
     state().exchange_frozen(std::move(frozen));
+  }
+
+  /// Each step gets its turn on a stretch only when those before it have nothing to do there.
+  void settle_in_stretches(Step& fixpoint) {
+    std::vector<Step*> steps;
+    if (!append_local_steps(fixpoint, steps)) return;
+    Stretch stretch(graph());
+    const Scoped<const Stretch*> focus(stretch_, &stretch);
+    const auto changes_stretch = [&](Step* step) {
+      const std::uint64_t before = graph().revision();
+      if (step->goes_by_node) call_builtin(*step);
+      for (const NodeId node : stretch.nodes()) {
+        if (!step->index || !graph().is_live(node)) continue;
+        if (step->index->covers(graph().op(node))) offer(*step, node);
+      }
+      return graph().revision() != before;
+    };
+    while (!stretch.nodes().empty()) {
+      for (const NodeId node : stretch.nodes()) editor_.forget_inferred_types(node);
+      std::ranges::any_of(steps, changes_stretch) ? stretch.refresh() : stretch.advance();
+    }
   }
 
   void run_once(Step& step) {
@@ -222,8 +288,7 @@ class Runner final : public Pass {
     auto outer = state().exchange_frozen(std::vector<SessionState::Result>());
     begin_sweep();
     for (Step& child : step.steps) {
-      for (std::size_t i = 0; i < child.rules.size(); ++i) rule_at(child, i);
-      for (const detail::AnalysisKey& analysis : needed_analyses(child.rules)) {
+      for (const detail::AnalysisKey& analysis : needed_analyses(all_rules(child))) {
         state().prepare(analysis);
       }
     }
@@ -232,15 +297,15 @@ class Runner final : public Pass {
         run(child);
         continue;
       }
-      Worklist worklist(graph(), census_, *child.index, node_limit);
+      Worklist worklist(graph(), census_.of(graph()), *child.index, node_limit);
       while (const NodeId node = worklist.next()) offer(child, node);
     }
     state().exchange_frozen(std::move(outer));
   }
 
-  void run_builtin(const Step& step) {
+  void call_builtin(Step& step) {
     const Strategy& strategy = *step.strategy;
-    begin_sweep();
+    builtin_step_ = &step;
     pass_account_ = step.accounts[0];
     try {
       at_place(strategy.span, [&] {
@@ -263,6 +328,9 @@ class Runner final : public Pass {
   std::uint64_t typed_revision_;
   std::vector<std::uint32_t> candidates_;
   Ledger::Account pass_account_ = 0;
+  Step* builtin_step_ = nullptr;
+  /// Null while steps run on the whole graph.
+  const Stretch* stretch_ = nullptr;
   bool is_applying_ = false;
 };
 

@@ -10,13 +10,17 @@ namespace {
 
 constexpr std::size_t kUsesPerChange = 16;
 
-/// Whether few enough uses are left for one more or less to change a condition.
-bool has_few_uses(const Graph& graph, NodeId node) {
-  constexpr std::size_t kFew = 4;
+/// With so few uses left, one more or less may change a condition.
+constexpr std::size_t kFewUses = 4;
+/// A rule may walk its root's uses, so past this many it is not tried again for each one lost.
+constexpr std::size_t kManyUses = 32;
+
+bool has_at_most_uses(const Graph& graph, NodeId node, std::size_t most) {
+  if (graph.outputs(node).size() > kManyUses) return false;
   std::size_t count = 0;
   for (const ValueId value : graph.outputs(node)) {
     for (auto use = graph.uses(value).begin(); *use; ++use) {
-      if (++count > kFew) return false;
+      if (++count > most) return false;
     }
   }
   return true;
@@ -25,22 +29,28 @@ bool has_few_uses(const Graph& graph, NodeId node) {
 }  // namespace
 
 std::span<const Census::Entry> Census::of(const Graph& graph) {
-  if (std::exchange(revision_, graph.revision()) == graph.revision()) return entries_;
+  if (revision_ != graph.revision()) of(graph, graph.regions());
+  revision_ = graph.revision();
+  return entries_;
+}
+
+std::span<const Census::Entry> Census::of(const Graph& graph, std::span<const RegionId> regions) {
+  revision_.reset();
   entries_.clear();
   reserve_in_huge_pages(entries_, graph.node_limit());
-  for (const RegionId region : graph.regions()) {
+  for (const RegionId region : regions) {
     for (const NodeId node : graph.nodes(region)) entries_.push_back({node, graph.op(node)});
   }
   if constexpr (checking::kEnabled) checking::shuffle(entries_, graph);
   return entries_;
 }
 
-Worklist::Worklist(const Graph& graph, Census& census, const RuleIndex& index,
+Worklist::Worklist(const Graph& graph, std::span<const Census::Entry> sweep, const RuleIndex& index,
                    std::size_t node_limit)
     : graph_(graph),
       index_(index),
       node_limit_(node_limit),
-      unswept_(census.of(graph)),
+      unswept_(sweep),
       waiting_(graph.node_limit(), 1) {}
 
 NodeId Worklist::next() {
@@ -72,7 +82,11 @@ void Worklist::revisit(const NodeSet& touched, std::span<const NodeId> released)
   // Losing a use matters to conditions such as `single_use`, one level further.
   for (const NodeId node : released) {
     budget_ = kUsesPerChange;
-    revisit(node, has_few_uses(graph_, node) ? index_.depth() : 0);
+    if (has_at_most_uses(graph_, node, kFewUses)) {
+      revisit(node, index_.depth());
+    } else if (index_.covers(graph_.op(node)) && has_at_most_uses(graph_, node, kManyUses)) {
+      revisit(node, 0);
+    }
   }
 }
 

@@ -21,6 +21,8 @@ class Census {
 
   /// Lasts until the next call.
   std::span<const Entry> of(const Graph& graph);
+  /// With the regions in this order.
+  std::span<const Entry> of(const Graph& graph, std::span<const RegionId> regions);
 
  private:
   std::vector<Entry> entries_;
@@ -35,7 +37,8 @@ class Census {
 class Worklist {
  public:
   /// Leaves out the nodes from `node_limit` on.
-  Worklist(const Graph& graph, Census& census, const RuleIndex& index, std::size_t node_limit);
+  Worklist(const Graph& graph, std::span<const Census::Entry> sweep, const RuleIndex& index,
+           std::size_t node_limit);
 
   /// Absent at the end. Gives only live nodes that some rule could match.
   NodeId next();

@@ -107,7 +107,10 @@ class ReaderList final : public EdgeList {
       : EdgeList(graph), values_(values), first_(first) {}
 
  private:
-  std::size_t count() const override { return all().size(); }
+  std::size_t count() const override {
+    const UseTallies::Tally& tally = GraphInternals(graph()).use_tallies().of(graph(), values_);
+    return first_ == first_uses ? tally.uses : tally.uses_by_user.size();
+  }
   Datum element(std::size_t index) const override {
     return index < kLongestEager ? first_(graph(), values_, index + 1).back() : all()[index];
   }

@@ -2,6 +2,7 @@
 
 #include <cstddef>
 #include <unordered_map>
+#include <unordered_set>
 
 #include "regraft/graph.h"
 
@@ -26,6 +27,8 @@ class ModelFacts {
     std::unordered_map<Symbol, bool> can_be_empty;
     /// How many nodes the graph had when the first of those dims was probed.
     std::size_t probed_nodes = 0;
+    /// Unchanged functions whose calls take more steps to infer than a trial has.
+    std::unordered_set<RegionId> too_large;
   };
   Memory& memory() const { return memory_; }
 

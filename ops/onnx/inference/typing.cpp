@@ -66,10 +66,15 @@ std::optional<std::vector<Type>> Trial::results(const Typing& outer, RegionId re
                                                 std::span<const Type> parameters) {
   const Graph& graph = outer.graph();
   const Trial* const around = outer.as_trial();
+  auto& too_large = outer.model().memory().too_large;
+  const bool is_as_read = !graph.owner(region) && !GraphInternals(graph).is_changed(region);
+  if (is_as_read && too_large.contains(region)) return std::nullopt;
   std::size_t steps = around != nullptr ? 0 : allowed_steps(graph, region);
   Trial trial(outer, around != nullptr ? around->steps_left_ : steps,
               around != nullptr ? around->depth_ + 1 : 0);
-  if (trial.depth_ > kMaxTrialDepth || !trial.walk(region, parameters)) return std::nullopt;
+  const bool is_done = trial.depth_ <= kMaxTrialDepth && trial.walk(region, parameters);
+  if (!is_done && around == nullptr && is_as_read) too_large.insert(region);
+  if (!is_done) return std::nullopt;
   const TypedNode result(trial, graph.result(region));
   std::vector<Type> types(result.operand_count());
   for (std::size_t i = 0; i < types.size(); ++i) types[i] = result.named_type(i);

@@ -7,6 +7,7 @@
 
 #include "regraft/datum.h"
 #include "regraft/error.h"
+#include "regraft/tensor_blocks.h"
 #include "regraft/tensor_elements.h"
 #include "regraft/tensor_math.h"
 
@@ -30,6 +31,18 @@ TEST(Tensor, HalvesRoundToNearestAndTiesToEven) {
   };
   check(element::from_f16, element::to_f16, 0x7c00);
   check(element::from_bf16, element::to_bf16, 0x7f80);
+}
+
+TEST(Tensor, ComputingAndReadingElementsCountAsSteps) {
+  const Tensor ones = Tensor::from_ints(DType::I64, {6400}, Ints(6400, 1));
+  const auto steps_of = [](const auto& work) {
+    const std::size_t before = tensor_steps();
+    work();
+    return tensor_steps() - before;
+  };
+  EXPECT_EQ(steps_of([&] { elementwise(Operator::Less, ones, ones); }), 100);
+  EXPECT_GE(steps_of([&] { flat_elements(ones); }), 100);
+  EXPECT_EQ(steps_of([&] { ones.reshaped({80, 80}).int_at(0); }), 0);
 }
 
 TEST(Tensor, TheFirstFailureInALargeTensorIsTheOneReported) {
