@@ -33,11 +33,13 @@ Outcome simplify_chain(const std::string& link, int length) {
   return outcome;
 }
 
+// A round for each link would visit each link's nodes 300 times on average.
 void expect_even_growth(const std::string& link, std::size_t nodes_per_link) {
-  const Outcome small = simplify_chain(link, 100);
-  const Outcome large = simplify_chain(link, 400);
-  EXPECT_EQ(large.nodes, 400 * nodes_per_link);
-  EXPECT_LE(large.reports, 5 * (small.reports + 1));
+  constexpr int kLength = 600;
+  constexpr std::size_t kVisitsPerReport = 4096;
+  const Outcome outcome = simplify_chain(link, kLength);
+  EXPECT_EQ(outcome.nodes, kLength * nodes_per_link);
+  EXPECT_LT(outcome.reports * kVisitsPerReport / kLength, 250);
 }
 
 const std::string kIfOnRank = R"(
