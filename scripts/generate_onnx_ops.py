@@ -2,6 +2,7 @@
 """Write the op tables in rules/onnx/ops from the schemas of the onnx package.
 
 Usage: $(scripts/python-env onnx-newest)/bin/python scripts/generate_onnx_ops.py [FOLDER]
+Then run `regraft fmt` on them.
 """
 
 import json

@@ -1,7 +1,8 @@
 #!/usr/bin/env python3
 """Prints the op table of the installed TensorFlow.
 
-"$(scripts/python-env tf)/bin/python" scripts/generate_tf_ops.py >rules/tf/ops/registry.graft
+"$(scripts/python-env tf)/bin/python" scripts/generate_tf_ops.py |
+    build/regraft fmt - >rules/tf/ops/registry.graft
 """
 
 import json

@@ -1,4 +1,5 @@
 // Reading what was written gives the same graph, in each format.
+#include <fmt/ranges.h>
 #include <gtest/gtest.h>
 #include <rapidcheck/gtest.h>
 
