@@ -108,6 +108,15 @@ def weights() -> Iterator[Row]:
     yield "One edit in a 500 MB model", found, f"`cp`: {duration(min(copies))}", ratio
 
 
+def folding() -> Iterator[Row]:
+    ours = apply("onnx/simplify", graph("folding", 1024, "onnx"), runs=2)
+    require_equal("nodes left", ours.nodes_after, ours.nodes_before // 2)
+    largest = 64 * 2**20 / 1e6
+    found = f"{duration(ours.seconds)}, {ours.megabytes:.0f} MB"
+    ratio = f"{ours.megabytes / largest:.1f}x its size"
+    yield "Folding 1 GiB of weights", found, f"the largest tensor: {largest:.0f} MB", ratio
+
+
 def hlo() -> Iterator[Row]:
     source = graph("attention", 800, "hlo")
     ours = apply(None, source)
@@ -218,6 +227,7 @@ BENCHMARKS: dict[str, Callable[[], Iterator[Row]]] = {
         onnxscript,
         simplify,
         weights,
+        folding,
         hlo,
         collectives,
         rules,

@@ -5,6 +5,7 @@ mixed     SIZE nodes for mixed.graft
 loops     SIZE pairs of a Loop and a Scan, of two trips each
 siblings  SIZE nodes, half of which are pairs of MatMuls with one left operand
 weights   SIZE megabytes of weights, and one double negation
+folding   SIZE mebibytes of weights of 64 MiB, each behind a Transpose
 """
 
 import sys
@@ -100,6 +101,15 @@ def weights_model(megabytes: int) -> onnx.ModelProto:
     return builder.model(y, 1000)
 
 
+def folding_model(mebibytes: int) -> onnx.ModelProto:
+    builder, y = Builder(), "x"
+    matrix = builder.random.normal(0, 1 / 64, (4096, 4096)).astype(np.float32)
+    for layer in range(mebibytes // 64):
+        weight = builder.constant(f"w{layer}", np.roll(matrix, layer))
+        y = builder.op("MatMul", y, builder.op("Transpose", weight))
+    return builder.model(y, 4096)
+
+
 if __name__ == "__main__":
     make = {
         "chain": chain_model,
@@ -107,5 +117,6 @@ if __name__ == "__main__":
         "mixed": mixed_model,
         "siblings": siblings_model,
         "weights": weights_model,
+        "folding": folding_model,
     }[sys.argv[1]]
     Path(sys.argv[3]).write_bytes(make(int(sys.argv[2])).SerializeToString())

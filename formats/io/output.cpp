@@ -138,8 +138,8 @@ class Output::State {
   }
 
   void write(std::string_view bytes) {
-    while (descriptor_ >= 0 && bytes.size() >= room()) {
-      const std::string_view part = bytes.substr(0, room());
+    while (descriptor_ >= 0 && buffer_.size() + bytes.size() >= block_left()) {
+      const std::string_view part = bytes.substr(0, block_left() - buffer_.size());
       note_reading(part);
       buffer_.append(part);
       flush();
@@ -166,16 +166,17 @@ class Output::State {
     }
     // Nor does it copy between file systems or into a pipe. Reading, unlike touching the mapping,
     // keeps the file out of this process's memory.
+    std::size_t held = buffer_.size();
+    buffer_.resize(std::min<std::size_t>(kBufferBytes, held + (end - offset)));
     while (offset < end) {
-      const std::size_t held = buffer_.size();
-      const std::size_t wanted = std::min<std::size_t>(room(), end - offset);
-      buffer_.resize(held + wanted);
+      const std::size_t wanted = std::min<std::size_t>(block_left() - held, end - offset);
       const ssize_t count = ::pread(input.descriptor(), buffer_.data() + held, wanted, offset);
       if (count <= 0) throw Error(fmt::format("cannot read {} to its end", input.name()));
-      buffer_.resize(held + count);
       offset += count;
-      if (room() == 0) flush();
+      held += count;
+      if (held == block_left()) write_through({buffer_.data(), std::exchange(held, 0)});
     }
+    buffer_.resize(held);
   }
 
   Output& companion(const fs::path& path) {
@@ -272,11 +273,17 @@ class Output::State {
     throw Error(fmt::format("cannot write {}: {}", name_, error.code().message()));
   }
 
-  /// What the buffer takes before it ends at a block's end.
-  std::size_t room() const { return kBufferBytes - written_ % kBufferBytes - buffer_.size(); }
+  /// How far the file's end is from the end of a block.
+  std::size_t block_left() const { return kBufferBytes - written_ % kBufferBytes; }
 
   void flush() {
-    for (std::string_view bytes = buffer_; !bytes.empty();) {
+    write_through(buffer_);
+    buffer_.clear();
+  }
+
+  void write_through(std::string_view bytes) {
+    written_ += bytes.size();
+    while (!bytes.empty()) {
       const ssize_t count = ::write(descriptor_, bytes.data(), bytes.size());
       if (count >= 0) {
         bytes.remove_prefix(count);
@@ -284,8 +291,6 @@ class Output::State {
         fail_to_write(name_);
       }
     }
-    written_ += buffer_.size();
-    buffer_.clear();
   }
 
   std::string name_;
