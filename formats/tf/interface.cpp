@@ -84,6 +84,7 @@ class InterfaceEditor {
       if (needed_.contains(node)) message.add_message(field.tag(), encode_node(node));
       for (const ValueId value : graph_.outputs(node)) {
         if (fed_.contains(value)) message.add_message(field.tag(), encode_placeholder(value));
+        if (aliases_.contains(value)) message.add_message(field.tag(), encode_alias(value));
       }
     }
     check_message_size(message.size());
@@ -95,6 +96,7 @@ class InterfaceEditor {
     for (const NodeId node : outputs_) {
       if (is_present(node)) names.emplace_back(final_name(graph_.name(node)));
     }
+    for (const auto& [value, name] : aliases_) names.emplace_back(name);
     return names;
   }
 
@@ -228,9 +230,15 @@ class InterfaceEditor {
         throw Error(fmt::format("no input or output is named '{}'{}", tensor, offer(old, ends)));
       }
       if (!is_node_name(name)) throw Error(fmt::format("'{}' is no valid name for a node", name));
-      renames_[old] = name;
+      const bool has_position = tensor.find(':') != std::string::npos;
+      const ValueId value = has_position ? value_named(tensor) : ValueId();
+      if (value && graph_.position(value) > 0 && !fed_.contains(value)) {
+        aliases_[value] = name;
+      } else {
+        renames_[old] = name;
+      }
     }
-    for (const auto& [old, name] : renames_) {
+    for (const auto& [tensor, name] : edits.renames) {
       const auto holder = nodes_.find(name);
       const bool is_held = std::ranges::count(ends, name) != 0 ||
                            (holder != nodes_.end() && needed_.contains(holder->second));
@@ -316,6 +324,21 @@ class InterfaceEditor {
     return message;
   }
 
+  Message encode_alias(ValueId value) const {
+    const std::string_view source = final_name(graph_.name(graph_.producer(value)));
+    const DType dtype = graph_.dtype(value);
+    if (dtype == DType::Unknown) {
+      throw Error(
+          fmt::format("cannot rename '{}': its element type is unknown", graph_.label(value)));
+    }
+    Message message;
+    message.add_string(node_def::kName, aliases_.at(value));
+    message.add_string(node_def::kOp, "Identity");
+    message.add_string(node_def::kInput, fmt::format("{}:{}", source, graph_.position(value)));
+    add(message, "T", dtype, "type");
+    return message;
+  }
+
   const Graph& graph_;
   const Body& body_;
   std::vector<int> depths_;
@@ -329,6 +352,8 @@ class InterfaceEditor {
   /// Whether a fixed size has become dynamic, so that the shapes which nodes state may be false.
   bool widens_ = false;
   std::map<std::string_view, std::string_view> renames_;
+  /// A node's name is that of its first output, so a later one gets its name from an Identity.
+  std::map<ValueId, std::string_view> aliases_;
 };
 
 }  // namespace

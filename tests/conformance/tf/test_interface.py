@@ -48,6 +48,12 @@ def test_one_output_of_several_is_fed(graph_def):
     assert fetch(result, "y:0", {"x:0": X, "right:0": X[:, :2], "gain:0": 3}) == [[-3, -6]]
 
 
+def test_each_output_of_a_node_gets_its_own_name(graph_def):
+    result = apply(graph_def, "--outputs halves --rename halves:1=right --rename halves:0=left")
+    assert fetch(result, "left:0", {"x:0": X}) == [[2, 4]]
+    assert fetch(result, "right:0", {"x:0": X}) == [[6, 8]]
+
+
 def test_a_loop_stays_whole(graph_def):
     assert fetch(apply(graph_def, "--outputs loop/Exit"), "loop/Exit:0", {"gain:0": 3}) == 12
 
