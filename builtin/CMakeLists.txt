@@ -27,6 +27,7 @@ regraft_component(
     onnx/halve_precision.cpp
     onnx/input_dims.cpp
     onnx/lift_constants.cpp
+    onnx/magnitudes.cpp
     onnx/onnx.cpp
     onnx/passages.cpp
     onnx/precision_plan.cpp

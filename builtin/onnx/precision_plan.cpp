@@ -4,10 +4,9 @@
 
 #include <algorithm>
 #include <boost/range/adaptor/reversed.hpp>
-#include <cmath>
-#include <cstring>
 #include <map>
 
+#include "builtin/onnx/magnitudes.h"
 #include "builtin/onnx/passages.h"
 #include "builtin/onnx/ports.h"
 #include "builtin/onnx/ranges.h"
@@ -16,23 +15,8 @@
 namespace regraft::builtin::onnx {
 namespace {
 
-/// Whether the fact of that name lists the operand's position.
-bool is_listed(const Graph& graph, UseId use, Symbol fact) {
-  const Datum positions = graph.fact(graph.user(use), fact);
-  return positions.is(Datum::Kind::List) &&
-         std::ranges::count(positions.as_list(), Datum(graph.position(use))) != 0;
-}
-
-float largest_finite(const Tensor& tensor) {
-  const std::string_view bytes = tensor.bytes();
-  float largest = 0;
-  for (std::size_t at = 0; at < bytes.size(); at += sizeof(float)) {
-    float element = 0;
-    std::memcpy(&element, bytes.data() + at, sizeof element);
-    if (std::isfinite(element)) largest = std::max(largest, std::abs(element));
-  }
-  return largest;
-}
+/// Below this, too few of f16's bits are left.
+constexpr double kSmallestSafe = 0x1p-20;
 
 class Planner {
  public:
@@ -41,6 +25,7 @@ class Planner {
         kept_(kept),
         plan_(plan),
         facts_(graph.value_limit()),
+        magnitudes_(graph.value_limit(), 1),
         choices_(graph.node_limit(), Choice::Single) {
     plan.is_half.resize(graph.value_limit());
   }
@@ -63,6 +48,8 @@ class Planner {
     /// Whether it is a constant whose elements would all lose precision, or become zero.
     bool is_tiny = false;
     bool is_weight = false;
+    /// Whether it comes of a wide value times a matrix, and has not met an f16 one since.
+    bool was_wide = false;
   };
   enum class Choice : std::uint8_t { Single, Half, HalfIfAnyUserIs, HalfIfAllUsersAre };
 
@@ -82,7 +69,7 @@ class Planner {
       if (graph_.is_parameter(node)) {
         if (region == graph_.main_region()) facts(first) = {.range = Range::Data, .is_input = true};
       } else if (const auto tensor = first ? graph_.constant(first) : std::nullopt) {
-        if (is_single(first) && !facts(first).is_free) facts(first) = constant_facts(*tensor);
+        survey_constant(first, *tensor);
       } else if (!graph_.calls(node).empty()) {
         survey_subgraphs(node);
       } else {
@@ -91,9 +78,16 @@ class Planner {
     }
   }
 
-  static Facts constant_facts(const Tensor& tensor) {
+  void survey_constant(ValueId value, const Tensor& tensor) {
+    const DType dtype = tensor.dtype();
+    if (facts(value).is_free || (dtype != DType::F32 && dtype != DType::I32 && dtype != DType::I64))
+      return;
+    magnitudes_[value.index()] = magnitude_of(tensor);
+    if (is_single(value)) facts(value) = constant_facts(tensor, magnitudes_[value.index()]);
+  }
+
+  static Facts constant_facts(const Tensor& tensor, double largest) {
     constexpr double kSmallestNormal = 0x1p-14;
-    const double largest = largest_finite(tensor);
     const bool is_weight = std::ranges::count_if(tensor.shape(), [](auto n) { return n > 1; }) > 1;
     const Range usual = is_weight ? Range::Data : Range::Index;
     return {.range = largest > kLargestSafe ? Range::Huge : usual,
@@ -133,20 +127,29 @@ class Planner {
       return false;
     }
     const Facts before = facts(passage.values.front());
+    const double former = magnitudes_[passage.values.front().index()];
     Facts after = before;
+    double magnitude = former;
     for (const UseId use : passage.sources) {
       const Facts& source = facts(graph_.value(use));
+      magnitude = std::max(magnitude, magnitudes_[graph_.value(use).index()]);
       after.range = std::max(after.range, source.is_tiny ? Range::Wide : source.range);
       after.is_half |= source.is_half || source.is_weight;
     }
+    // What grows with each iteration, however slowly, must be seen to in a few surveys.
+    constexpr double kLeastGrowth = 8;
+    if (magnitude > former) magnitude = std::max(magnitude, kLeastGrowth * former);
+    if (magnitude > kLargestSafe) after.range = Range::Huge;
+    if (after.range > Range::Data) magnitude = former;
     after.is_half &= after.range <= Range::Data;
     for (const ValueId value : passage.values) {
+      magnitudes_[value.index()] = magnitude;
       facts(value) = after;
       plan_.is_half[value.index()] = after.is_half;
     }
     for (const UseId use : passage.sources)
       demand(use, after.is_half ? Demand::Half : Demand::Single);
-    return after.range != before.range || after.is_half != before.is_half;
+    return after.range != before.range || after.is_half != before.is_half || magnitude > former;
   }
 
   /// Whether the signature lets that operand be f16.
@@ -214,16 +217,18 @@ class Planner {
       ranges.push_back(range_as_operand(use, role));
       any.is_half |= operand.is_half || operand.is_weight;
       any.is_input |= operand.is_input;
+      any.was_wide |= operand.was_wide;
       casts += operand.is_free ? 0 : 1;
     }
     const Range widest = ranges.empty() ? Range::Index : std::ranges::max(ranges);
-    const Range result = ranges.empty() ? source_range(node) : result_range(role, ranges);
+    const Range result = weigh(node, role, ranges);
+    const bool stays_wide = any.was_wide && !any.is_half;
     const ValueId first = graph_.output(node);
     const bool is_remade = first && can_be_remade(graph_, first);
 
     Choice& choice = choices_[node.index()];
     if (role == Role::Single || role == Role::Indifferent ||
-        std::max(widest, result) > Range::Data || !is_convertible(node)) {
+        std::max(widest, result) > Range::Data || stays_wide || !is_convertible(node)) {
       choice = Choice::Single;
     } else if (any.is_half) {
       choice = Choice::Half;
@@ -238,23 +243,46 @@ class Planner {
       facts(output) = {.range = result,
                        .is_half = choice == Choice::Half && follows_operands(output),
                        .is_input = any.is_input && role == Role::Moves,
-                       .is_free = is_remade || (choice == Choice::HalfIfAllUsersAre && casts == 0)};
+                       .is_free = is_remade || (choice == Choice::HalfIfAllUsersAre && casts == 0),
+                       .was_wide = role == Role::Contracts ? widest > Range::Data
+                                                           : stays_wide && role != Role::Bounds};
     }
+  }
+
+  /// Notes the magnitude of the node's results, and gives their range. `ranges` are those of its
+  /// f32 operands.
+  Range weigh(NodeId node, Role role, std::span<const Range> ranges) {
+    Range range = ranges.empty() ? source_range(node) : result_range(role, ranges);
+    double magnitude = result_magnitude(graph_, node, role, magnitudes_);
+    if (is_single(graph_.output(node))) {
+      // Dividing by a wide value undoes the factors that both have had.
+      const bool is_normalised = role != Role::Bounds && std::ranges::any_of(ranges, [](Range one) {
+                                   return one > Range::Data;
+                                 });
+      const bool vanishes = (role == Role::Multiplies || role == Role::Divides) && magnitude > 0 &&
+                            magnitude < kSmallestSafe;
+      if (range <= Range::Data && !is_normalised && (magnitude > kLargestSafe || vanishes)) {
+        // A large integer is mostly a count, by which a sum is about to be divided.
+        range = ranges.empty() ? Range::Wide : Range::Huge;
+      }
+      // A weight's largest element says little of a sum of products, so it does not carry over.
+      if (range > Range::Data || is_normalised || role == Role::Contracts) magnitude = 1;
+    }
+    for (const ValueId output : graph_.outputs(node)) magnitudes_[output.index()] = magnitude;
+    return range;
   }
 
   /// For a node without f32 operands.
   Range source_range(NodeId node) const {
     const Datum filler = graph_.attribute(node, Symbol("value"));
     if (filler.is(Datum::Kind::Tensor) && filler.as_tensor().dtype() == DType::F32) {
-      const Facts constant = constant_facts(filler.as_tensor());
+      const Facts constant = constant_facts(filler.as_tensor(), magnitude_of(filler.as_tensor()));
       return constant.is_tiny ? Range::Wide : constant.range;
     }
     Range range = Range::Index;
     for (const UseId use : graph_.operands(node)) {
       const ValueId value = graph_.value(use);
       if (!value || is_single(value)) continue;
-      // Such as the sums of a quantised product, before they are scaled.
-      if (role_of(graph_, graph_.producer(value)) == Role::Widens) return Range::Wide;
       const DType dtype = graph_.type(value).dtype();
       if (dtype == DType::Unknown || is_float(dtype)) range = Range::Data;
     }
@@ -279,9 +307,11 @@ class Planner {
     }
     wanted.erase(Demand::Any);
     const Role role = role_of(graph_, node);
-    const bool is_exact = wanted.size() == 1 && wanted.contains(Demand::Exact) &&
-                          role != Role::Contracts && role != Role::Bounds && !reads_weight(node);
-    const Choice choice = is_exact ? Choice::Single : choices_[node.index()];
+    const bool gives_exact = wanted.contains(Demand::Exact) && role != Role::Contracts &&
+                             (wanted.size() == 1 || role == Role::Bounds) && !reads_weight(node);
+    // A Softmax must give its smallest results to a Log, but may take an f16 product.
+    const bool is_exact = gives_exact && role != Role::Bounds;
+    const Choice choice = gives_exact ? Choice::Single : choices_[node.index()];
     const bool is_half =
         choice == Choice::Half || (wanted.contains(Demand::Half) &&
                                    (choice == Choice::HalfIfAnyUserIs ||
@@ -327,6 +357,7 @@ class Planner {
   PrecisionPlan& plan_;
   /// By value.
   std::vector<Facts> facts_;
+  std::vector<double> magnitudes_;
   /// By node.
   std::vector<Choice> choices_;
 };

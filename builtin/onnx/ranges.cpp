@@ -36,7 +36,9 @@ Role role_of(const Graph& graph, NodeId node) {
 
 Range result_range(Role role, std::span<const Range> operands) {
   const Range widest = operands.empty() ? Range::Index : std::ranges::max(operands);
-  if (widest == Range::Index) return widest;
+  if (widest == Range::Index) {
+    return role == Role::Widens || role == Role::Exponentiates ? Range::Wide : widest;
+  }
   if (role == Role::Bounds) return Range::Data;
   if (role == Role::Exponentiates) return Range::Wide;
   if (widest == Range::Huge) return widest;

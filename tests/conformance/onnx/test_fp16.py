@@ -121,19 +121,49 @@ RANGES = {
     "sizes": "n = Constant<value_int = 4097>() f = Cast<to = 1>(n)"
     " h = Constant<value_float = 1.0>()"
     " g = Mul(f, h) i = Cast<to = 7>(g) d = Sub(i, n) e = Cast<to = 1>(d) y = Add(x, e)",
+    "two factors": "k = Constant<value_float = 300.0>() a = Mul(x, k) y = Mul(a, k)",
+    "two divisors": "k = Constant<value_float = 1e-3>() a = Div(x, k) y = Div(a, k)",
+    "two small factors": "k = Constant<value_float = 1e-4>() a = Mul(x, k) y = Mul(a, k)",
+    "one small divisor": "k = Constant<value_floats = [1.0, 1e-8]>() y = Div(x, k)",
+    "factor and weight": "k = Constant<value_float = 900.0>() a = Mul(x, k)"
+    " v = Constant<value = float[2, 2] {900, 1, 1, 1}>() y = MatMul(a, v)",
+    "dequantised": "q = Constant<value = int8[2] {100, 1}>() k = Constant<value_float = 900.0>()"
+    " d = DequantizeLinear(q, k) y = Add(x, d)",
+    "alpha": "a = Gemm<alpha = 1e5>(x, w) y = Neg(a)",
+    "spectrum": "k = Constant<value_float = 900.0>() a = Mul(x, k) p = Mul(a, a)"
+    " m = MatMul(p, w) n = Abs(m) r = Sqrt(n) y = MatMul(r, w)",
+    "log of a softmax": "k = Constant<value_float = 30.0>() a = Mul(x, k) p = Softmax(a)"
+    " l = Log(p) y = Mul(p, l)",
+    "count": "n = Constant<value_int = 150>() s = Shape(x) t = Mul(s, n) u = Mul(t, n)"
+    " f = Cast<to = 1>(u) y = Div(x, f)",
+    "positions": "z = Constant<value_int = 0>() n = Constant<value_int = 200000>()"
+    " d = Constant<value_int = 100000>() r = Range(z, n, d) f = Cast<to = 1>(r) y = Add(x, f)",
+    "powers of constants": "k = Constant<value_float = 13.0>() e = Exp(k) y = Add(x, e)",
+    "large scale": "s = Constant<value_floats = [1e5, 1.0]>() n = LayerNormalization(x, s)"
+    " y = MatMul(n, w)",
+    "small variance": "v = Constant<value_floats = [1.0, 1e-8]>()"
+    " s = Constant<value_floats = [1.0, 1.0]>()"
+    " y = BatchNormalization<epsilon = 1e-12>(x, s, s, s, v)",
+    "large lower bound": "k = Constant<value_float = 1e5>() y = Clip(x, k)",
+    "growing state": "n = Constant<value_int = 6>() k = Constant<value_float = 10.0>()"
+    " c = Constant<value = bool {1}>() a = MatMul(x, w)"
+    " y = Loop(n, c, a) <body = step (int64 i, bool go, float[3, 2] s)"
+    " => (bool on, float[3, 2] t) { on = Identity(go) t = Mul(s, k) }>",
 }
 
 
 @pytest.mark.parametrize("name", RANGES)
 def test_what_needs_range_keeps_it(name):
     """onnxruntime's CPU kernels skip the rounding between ops, so the reference runs these."""
-    model = text_model(f"g (float[3, 2] x) => (float[3, 2] y) {W} {{ {RANGES[name]} }}")
+    model = text_model(f"g (float[3, 2] x) => (float[3, 2] y) {W} {{ {RANGES[name]} }}", 19)
     feed = {"x": np.array([[0.5, -1.25], [2.0, 0.7], [-0.1, 1.9]], np.float32)}
     [after] = ReferenceEvaluator(halve(model)).run(None, feed)
     assert_close(run(model, [feed])[0], {"y": after}, 3e-2)
 
 
 BODIES = {
+    "pixels": """k = Constant<value_float = 255.0>() d = Constant<value_float = 58.0>()
+        a = Mul(x, k) b = MatMul(a, w) e = Div(b, k) f = Div(e, d) y = MatMul(f, w)""",
     "if": """a = MatMul(x, w)
         b = If(c) <then_branch = yes () => (float[4, 2] t) { t = MatMul(a, w) },
                    else_branch = no () => (float[4, 2] e) { e = Relu(a) }>
