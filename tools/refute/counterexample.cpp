@@ -138,11 +138,15 @@ void note_input(const Sketch::Node& input, std::vector<std::string>& notes) {
 
 }  // namespace
 
-std::string test_block(const Search& search, const Trial& trial) {
+std::string test_block(const Search& search, const Trial& trial, const Attributes& settings) {
   const std::string& rule = search.rule().name;
   if (trial.test != nullptr) return fmt::format("{}\n", trial.test->span.text());
+  std::string given;
+  for (const auto& [name, value] : settings) {
+    tools::append(given, "  set    {} = {}\n", name.str(), literal(value));
+  }
   // An expression cannot spell a computation, and only HLO, whose files are text, has them.
-  const std::string given =
+  given +=
       std::ranges::any_of(trial.sketch.nodes, has_computation)
           ? fmt::format("  given text \"\"\"\n{}  \"\"\"\n", tools::indented(trial.before, "    "))
           : Spelling(trial.sketch).clauses();

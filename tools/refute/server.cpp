@@ -86,7 +86,8 @@ class Server {
     if (verb == "simpler") return trials(search.simpler(request.at("trial"), request.at("count")));
     if (verb == "describe") {
       const Trial& trial = search.trial(request.at("trial"));
-      return {{"test", test_block(search, trial)}, {"notes", peculiarities(search, trial)}};
+      return {{"test", test_block(search, trial, settings_)},
+              {"notes", peculiarities(search, trial)}};
     }
     return {{"miss", search.obstacles().miss}, {"error", search.obstacles().error}};
   }
@@ -96,6 +97,7 @@ class Server {
     api::SharedProgram program;
     const Rule* rule = nullptr;
     std::string dialect;
+    dsl::Source source;
     dsl::Options loading;
   };
 
@@ -115,7 +117,7 @@ class Server {
       if (set.steps().silenced.contains(rule.name)) continue;
       const bool is_wanted = rule.span.file == &program->files.front() || run.contains(&rule);
       if (is_wanted && places_.insert(rule.span.place()).second) {
-        subjects_.push_back({program, &rule, loading.dialect, loading});
+        subjects_.push_back({program, &rule, loading.dialect, set.source(), loading});
       }
     }
   }
@@ -131,24 +133,60 @@ class Server {
     std::erase_if(subjects_, [&](const Subject& subject) { return subject.rule->name != name; });
   }
 
-  void begin(const Subject& subject, std::uint64_t seed) {
-    search_.reset();
-    // A program has only the tests of its own file, so an imported rule is taken from its own.
+  /// A program has only the tests of its own file, so an imported rule is taken from its own.
+  const Rule& load_own_file(const Subject& subject, const Attributes& settings) {
     program_ = subject.program;
-    const Rule* rule = subject.rule;
-    if (rule->span.file != &program_->files.front()) {
-      dsl::Options loading = subject.loading;
-      for (const Param& param : program_->params) {
-        loading.overrides.push_back({Symbol(param.name), param.value});
-      }
-      program_ = api::load_program({.name = rule->span.file->name}, loading);
-      rule = &*std::ranges::find_if(program_->rules, [&](const Rule& own) {
-        return own.name == subject.rule->name && own.span.file == &program_->files.front();
-      });
+    const SourceFile& file = *subject.rule->span.file;
+    const bool is_own = &file == &program_->files.front();
+    if (is_own && settings.empty()) return *subject.rule;
+    dsl::Options loading = subject.loading;
+    loading.overrides = settings;
+    for (const Param& param : program_->params) {
+      const Symbol name(param.name);
+      if (!is_own && find(settings, name) == nullptr)
+        loading.overrides.push_back({name, param.value});
     }
+    program_ = api::load_program(is_own ? subject.source : dsl::Source{.name = file.name}, loading);
+    return *std::ranges::find_if(program_->rules, [&](const Rule& own) {
+      return own.name == subject.rule->name && own.span.file == &program_->files.front();
+    });
+  }
+
+  Search& start_search(const Subject& subject, const Attributes& settings, std::uint64_t seed) {
+    search_.reset();
+    settings_ = settings;
+    const Rule& rule = load_own_file(subject, settings);
     SamplingTable& table = tables_.try_emplace(subject.dialect, subject.dialect).first->second;
-    Search& search = search_.emplace(*program_, *rule, table, seed);
+    Search& search = search_.emplace(*program_, rule, table, seed);
     for (const Test& test : program_->tests) search.learn_from(test);
+    return search;
+  }
+
+  /// None, unless the rule gives no trial as the params are, and does as a test sets them.
+  Attributes settings_for(const Subject& subject, std::uint64_t seed) {
+    constexpr std::size_t kAttempts = 500;
+    search_.reset();
+    load_own_file(subject, {});
+    std::vector<Attributes> candidates;
+    for (const Test& test : program_->tests) {
+      Attributes settings = test.settings;
+      std::erase_if(settings, [&](const Attribute& setting) {
+        return std::ranges::any_of(subject.loading.settings, [&](const auto& given) {
+          return given.first == setting.name.str();
+        });
+      });
+      if (!settings.empty()) candidates.push_back(std::move(settings));
+    }
+    if (candidates.empty() || !start_search(subject, {}, seed).next(1, kAttempts).empty())
+      return {};
+    for (const Attributes& settings : candidates) {
+      if (!start_search(subject, settings, seed).next(1, 0).empty()) return settings;
+    }
+    return {};
+  }
+
+  void begin(const Subject& subject, std::uint64_t seed) {
+    Search& search = start_search(subject, settings_for(subject, seed), seed);
     for (const Model& model : models_) {
       Graph& graph = api::Access::graph(model);
       if (graph.dialect_name() != subject.dialect) continue;
@@ -185,6 +223,8 @@ class Server {
   std::vector<Model> models_;
   std::map<std::string, SamplingTable> tables_;
   api::SharedProgram program_;
+  /// The params that the search has from a test.
+  Attributes settings_;
   std::optional<Search> search_;
 };
 

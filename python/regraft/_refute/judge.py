@@ -80,6 +80,8 @@ def _verdict(
     rounds: Sequence[Values],
     results: Sequence[tuple[Result, Result]],
 ) -> Verdict:
+    if obstacle := runtime.obstacle(trial):
+        return Verdict(refusal=obstacle)
     refusal, has_evidence = "every result is NaN", False
     suspects = []
     for feeds, (old, new) in zip(rounds, results, strict=True):

@@ -1,5 +1,6 @@
 """Trials in onnxruntime, with ONNX's reference evaluator for a second opinion."""
 
+import functools
 import os
 import resource
 import signal
@@ -37,8 +38,41 @@ _HANGS = "the runtime does not return"
 
 def start() -> None:
     """The evaluator loads its ops on first use, which must not count against its limit."""
-    text = '<ir_version: 8, opset_import: ["": 17]> g (float x) => (float y) { y = Neg(x) }'
-    _evaluate(onnx.parser.parse_model(text).SerializeToString(), {"x": np.zeros((), np.float32)})
+    _evaluate(_least_model(17), {"x": np.zeros((), np.float32)})
+
+
+def _least_model(opset: int) -> bytes:
+    text = f'<ir_version: 8, opset_import: ["": {opset}]> g (float x) => (float y) {{ y = Neg(x) }}'
+    return onnx.parser.parse_model(text).SerializeToString()
+
+
+@functools.cache
+def _is_loaded(opset: int) -> bool:
+    try:
+        Program(_least_model(opset))
+    except Exception:  # onnxruntime's errors share no narrower base.
+        return False
+    return True
+
+
+def _is_too_new(opset: int) -> bool:
+    return opset > _OLDEST_EVALUATED and not _is_loaded(opset)
+
+
+def _opset_of(graph: bytes) -> int:
+    imports = onnx.ModelProto.FromString(graph).opset_import
+    return max((one.version for one in imports if not one.domain), default=0)
+
+
+class _Evaluated:
+    """Stands in for onnxruntime in an opset that it does not load yet."""
+
+    def __init__(self, graph: bytes) -> None:
+        self._evaluator = ReferenceEvaluator(graph)
+        self.outputs = self._evaluator.output_names
+
+    def run(self, inputs: Values, outputs: Sequence[str]) -> Values:
+        return dict(zip(outputs, self._evaluator.run(list(outputs), inputs), strict=True))
 
 
 class _Guarded(Program):
@@ -99,7 +133,13 @@ class Runtime(runtime.Runtime):
     _slow_trial: Trial | None = None
 
     def load(self, graph: bytes) -> Any:
-        return _Guarded(graph)
+        return _Evaluated(graph) if _is_too_new(_opset_of(graph)) else _Guarded(graph)
+
+    def obstacle(self, trial: Trial) -> str:
+        opset = _opset_of(trial.after)
+        if opset > onnx.defs.onnx_opset_version() and _is_too_new(opset):
+            return f"the new graph has opset {opset}, which needs a newer onnx or onnxruntime"
+        return ""
 
     def inner_values(self, graph: bytes, feeds: Values) -> Result:
         model = onnx.ModelProto.FromString(graph)
@@ -118,6 +158,8 @@ class Runtime(runtime.Runtime):
             onnx.shape_inference.infer_shapes(model, check_type=True, strict_mode=True)
         except onnx.shape_inference.InferenceError:
             return True  # It should not have run the first graph.
+        if isinstance(new, Refusal) and not new.at_loading and _is_too_new(_opset_of(trial.after)):
+            return True  # The evaluator takes less than onnxruntime does.
         if trial is self._slow_trial:
             return True
         try:

@@ -34,6 +34,10 @@ class Runtime:
         """The trial as it is run, fed and stored."""
         return trial
 
+    def obstacle(self, trial: Trial) -> str:
+        """Why nothing that is installed could judge the trial; empty if something can."""
+        return ""
+
     def inner_values(self, graph: bytes, feeds: Values) -> Result:
         """Every value of the graph."""
         raise NotImplementedError

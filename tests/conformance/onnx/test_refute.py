@@ -53,6 +53,31 @@ def test_the_shipped_rules_and_the_examples_survive():
     assert_all_survive("onnx/simplify", *examples, "--trials", 24)
 
 
+def test_a_rule_that_a_param_turns_off_is_tried_as_its_test_sets_it(tmp_path):
+    text = """dialect onnx
+    param bold = False
+    rule root { match Sqrt(Mul(x, x))  where bold  rewrite x }
+    test "bold" {
+      set    bold = True
+      input  x = f32[3]
+      given  Sqrt(Mul(x, x))
+      expect x
+    }"""
+    rules = saved(tmp_path, text)
+    entry = refute(rules, "--trials", 20, status=1)["root"]
+    assert entry["outcome"] == "refuted"
+    assert "set    bold = True" in entry["test"]
+    entry = refute(rules, "--seconds", 0.5, "--set", "bold=false", status=1)["root"]
+    assert entry["outcome"] == "unfired"
+
+
+def test_an_opset_that_nothing_runs_refutes_no_rule():
+    rule = "upgrade_hamming_window"
+    entry = refute("onnx/upgrade", "--rule", rule, "--seconds", 1, status=1)[rule]
+    assert entry["outcome"] == "unfired"
+    assert "opset 29" in entry["details"]
+
+
 def test_what_is_emitted_shows_the_fault_in_onnxruntime(tmp_path):
     rules = saved(tmp_path, ROOT_OF_SQUARE)
     refute(rules, "--trials", 20, "--emit", tmp_path, status=1)
