@@ -17,14 +17,16 @@ Pass& for_onnx(Pass& pass) {
 }  // namespace
 
 void register_conversions(Registry& registry) {
-  registry.pass("raise_opset(version, unversioned, without_kernel)",
+  registry.pass("refuse_runtime_gaps(version)",
+                "Fails if onnxruntime could not run a node as before in that later ONNX opset.",
+                [](Pass& pass, std::optional<std::int64_t> version) {
+                  if (version) refuse_runtime_gaps(for_onnx(pass).graph(), *version);
+                });
+  registry.pass("raise_opset(version, unversioned)",
                 "Makes an ONNX model import a later opset, in which each next::Op becomes Op. It "
                 "fails if another node cannot stay as it is.",
-                [](Pass& pass, std::int64_t version, const std::optional<Strings>& unversioned,
-                   const std::optional<Attributes>& without_kernel) {
-                  raise_opset(
-                      for_onnx(pass), version,
-                      {unversioned.value_or(Strings()), without_kernel.value_or(Attributes())});
+                [](Pass& pass, std::int64_t version, const std::optional<Strings>& unversioned) {
+                  raise_opset(for_onnx(pass), version, unversioned.value_or(Strings()));
                 });
   registry.function("next_like(n, operands, attrs, name)",
                     "Builds next::Op for the Op of an ONNX node, with these attributes alone.",

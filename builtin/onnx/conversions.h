@@ -9,15 +9,10 @@
 
 namespace regraft::builtin::onnx {
 
-/// Where a runtime departs from the op tables.
-struct RuntimeOps {
-  /// Ops of the default domain that no opset has, and that it takes in all.
-  std::vector<std::string> unversioned;
-  /// By op: the opset from which it cannot run it.
-  Attributes without_kernel;
-};
-
-void raise_opset(Pass& pass, std::int64_t version, const RuntimeOps& runtime);
+/// Throws if onnxruntime would lose a node on the way to that opset.
+void refuse_runtime_gaps(const Graph& graph, std::int64_t version);
+/// `unversioned` are ops of the default domain that a runtime takes in opsets that lack them.
+void raise_opset(Pass& pass, std::int64_t version, const std::vector<std::string>& unversioned);
 /// A node of the later opset's version of `node`'s op.
 NodeId next_like(Context& context, NodeId node, const std::vector<std::optional<ValueId>>& operands,
                  const Attributes& attributes, const std::optional<std::string>& name);

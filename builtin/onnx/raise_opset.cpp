@@ -2,6 +2,7 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <functional>
 #include <map>
 #include <unordered_set>
 
@@ -15,9 +16,8 @@ namespace regraft::builtin::onnx {
 namespace {
 
 using regraft::onnx::kNewestOpset;
+using regraft::onnx::kNextDomain;
 using regraft::onnx::OpName;
-
-constexpr std::string_view kNextDomain = "next";
 
 bool is_next(const Graph& graph, NodeId node) {
   return OpName::of(graph.op(node)).domain == kNextDomain;
@@ -53,6 +53,17 @@ std::string misfit(const Graph& graph, NodeId node, const OpInfo& op) {
   return "";
 }
 
+/// The first of the opsets that the fact lists, of those on the way to `version`.
+std::optional<std::int64_t> first_crossed(const Graph& graph, NodeId node, Symbol fact,
+                                          std::int64_t version) {
+  const Datum listed = graph.fact(node, fact);
+  if (!listed.is(Datum::Kind::List)) return std::nullopt;
+  for (const std::int64_t opset : listed.as_ints()) {
+    if (graph.opset() < opset && opset <= version) return opset;
+  }
+  return std::nullopt;
+}
+
 /// Why the node cannot be in that opset; empty if it can.
 std::string obstacle(const Graph& graph, NodeId node, int version) {
   static const Symbol changed_in("changed_in");
@@ -68,12 +79,8 @@ std::string obstacle(const Graph& graph, NodeId node, int version) {
   }
   if (then == now) return "";
   if (then == nullptr) return "it has been removed";
-  const Datum changes = graph.fact(node, changed_in);
-  for (const std::int64_t change :
-       changes.is(Datum::Kind::List) ? changes.as_ints() : std::vector<std::int64_t>()) {
-    if (graph.opset() < change && change <= version) {
-      return fmt::format("its meaning changed in opset {}, and no rule covers this form", change);
-    }
+  if (const auto change = first_crossed(graph, node, changed_in, version)) {
+    return fmt::format("its meaning changed in opset {}, and no rule covers this form", *change);
   }
   return misfit(graph, node, *then);
 }
@@ -104,24 +111,15 @@ std::vector<NodeId> written_nodes(const Graph& graph) {
   return nodes;
 }
 
-void refuse_outdated(const Graph& graph, std::span<const NodeId> nodes, int version,
-                     const RuntimeOps& runtime) {
+/// Throws if `why_not` gives a reason for any of the nodes.
+void refuse(const Graph& graph, std::span<const NodeId> nodes, std::int64_t version,
+            const std::function<std::string(NodeId)>& why_not) {
   // By op and reason.
   std::map<std::pair<std::string_view, std::string>, std::vector<NodeId>> refused;
   for (const NodeId node : nodes) {
-    const Symbol op = graph.op(node);
-    if (graph.op_info(op) == nullptr && std::ranges::count(runtime.unversioned, op.str()) != 0)
-      continue;
-    const OpName name = OpName::of(op);
-    std::string reason = obstacle(graph, node, version);
-    const bool is_standard = name.domain.empty() || is_next(graph, node);
-    const Datum* const gap =
-        is_standard ? find(runtime.without_kernel, Symbol(name.type)) : nullptr;
-    if (reason.empty() && gap != nullptr && graph.opset() < gap->as_int() &&
-        gap->as_int() <= version) {
-      reason = "onnxruntime has no kernel for it there (--set any_runtime=true allows that)";
-    }
-    if (!reason.empty()) refused[{name.type, std::move(reason)}].push_back(node);
+    std::string reason = why_not(node);
+    if (reason.empty()) continue;
+    refused[{OpName::of(graph.op(node)).type, std::move(reason)}].push_back(node);
   }
   std::vector<std::string> lines;
   for (const auto& [cause, alike] : refused) {
@@ -172,7 +170,19 @@ bool holds_outdated_node(const Graph& graph, NodeId node, std::int64_t version) 
   });
 }
 
-void raise_opset(Pass& pass, std::int64_t version, const RuntimeOps& runtime) {
+void refuse_runtime_gaps(const Graph& graph, std::int64_t version) {
+  static const Symbol gaps("onnxruntime_breaks_in");
+  refuse(graph, written_nodes(graph), version, [&](NodeId node) -> std::string {
+    const auto gap = first_crossed(graph, node, gaps, version);
+    if (!gap) return "";
+    return fmt::format(
+        "onnxruntime cannot run it, or gives other results, from opset {} on "
+        "(--set any_runtime=true allows that)",
+        *gap);
+  });
+}
+
+void raise_opset(Pass& pass, std::int64_t version, const std::vector<std::string>& unversioned) {
   const Graph& graph = pass.graph();
   if (version > kNewestOpset || version < 1) {
     throw Error(fmt::format("there are opsets 1 to {}, and no {}", kNewestOpset, version));
@@ -187,7 +197,12 @@ void raise_opset(Pass& pass, std::int64_t version, const RuntimeOps& runtime) {
                             version));
   }
   if (version <= graph.opset()) return;
-  refuse_outdated(graph, nodes, static_cast<int>(version), runtime);
+  refuse(graph, nodes, version, [&](NodeId node) {
+    const Symbol op = graph.op(node);
+    const bool is_unversioned =
+        graph.op_info(op) == nullptr && std::ranges::count(unversioned, op.str()) != 0;
+    return is_unversioned ? "" : obstacle(graph, node, static_cast<int>(version));
+  });
   set_opset(pass, static_cast<int>(version));
   for (const NodeId node : nodes) {
     if (graph.is_live(node) && is_next(graph, node)) make_standard(pass, node);

@@ -11,6 +11,9 @@ namespace regraft::onnx {
 /// The newest version of the default domain in rules/onnx/ops.
 inline constexpr int kNewestOpset = 29;
 
+/// Holds the ops of a later opset while a model is on its way there. No file has it.
+inline constexpr std::string_view kNextDomain = "next";
+
 inline const Symbol kConstantOp("Constant");
 inline const Symbol kIdentityOp("Identity");
 inline const Symbol kIfOp("If");

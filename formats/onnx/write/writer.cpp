@@ -1,5 +1,7 @@
 #include "formats/onnx/write/writer.h"
 
+#include <fmt/core.h>
+
 #include <algorithm>
 #include <climits>
 
@@ -9,6 +11,8 @@
 #include "formats/onnx/write/abandoned.h"
 #include "formats/onnx/write/body_writer.h"
 #include "formats/onnx/write/data_file.h"
+#include "ops/onnx/opsets.h"
+#include "regraft/error.h"
 
 namespace regraft::onnx {
 namespace {
@@ -64,6 +68,11 @@ class ModelWriter {
     Opsets function_imports;
     for (const auto& [name, op] : bodies_->nodes().take_new_ops()) {
       const std::string_view domain = OpName::of(op).domain;
+      if (domain == kNextDomain && !model_.opsets.contains(domain)) {
+        throw Error(fmt::format(
+            "the model is halfway to another opset: it holds {}, and raise_opset has not passed",
+            op.str()));
+      }
       const int version = version_to_import(op);
       if (!model_.opsets.contains(domain)) raise(new_imports_[domain], version);
       if (body.is_function && !body.opsets.contains(domain)) {

@@ -92,6 +92,26 @@ FORMS = {
     "resize down": (10, SCALES % "1, 1, 0.6, 0.4" + " y = Resize(x, s)"),
     "resize linear": (10, SCALES % "1, 1, 0.6, 1.7" + ' y = Resize<mode = "linear">(x, s)'),
     "resize computed": (10, SCALES % "1, 1, 0.6, 1.7" + " t = Abs(s) y = Resize(x, t)"),
+    "resize shifted": (
+        11,
+        SCALES % "1, 1, 0.6, 2" + " e = Constant<value = float[0] {}>()"
+        ' y = Resize<coordinate_transformation_mode = "tf_half_pixel_for_nn">(x, e, s)',
+    ),
+    "statistics by element": (
+        7,
+        "a = Abs(x) p = ReduceMax<axes = [0], keepdims = 0>(a)"
+        " y = BatchNormalization<spatial = 0>(x, p, p, p, p)",
+    ),
+    "unit vectors": (
+        7,
+        "a = Relu(x) b = LpNormalization<axis = 0>(a) y = LpNormalization<p = 1>(b)",
+    ),
+    "experimental": (8, "y = ThresholdedRelu<alpha = 0.5>(x)"),
+    "windows that fit": (
+        10,
+        "y = AveragePool<kernel_shape = [2, 3], strides = [2, 3], ceil_mode = 1,"
+        " count_include_pad = 1, pads = [0, 1, 0, 0]>(x)",
+    ),
     "softmax": (7, "y = Softmax(x)"),
     "softmax 0": (7, "y = LogSoftmax<axis = 0>(x)"),
     "softmax -2": (11, "y = Softmax<axis = -2>(x)"),
@@ -157,6 +177,35 @@ def test_an_op_that_onnxruntime_could_no_longer_run_is_refused():
     assert run(upgrade(model, 21), [{"x": np.ones(2, np.float32)}])[0]["y"].shape == (2,)
 
 
+@pytest.mark.parametrize("shape", ["1, 2, 7", "1, 2, n"])
+def test_a_pool_whose_results_would_change_is_refused(shape):
+    pool = "AveragePool<kernel_shape = [3], strides = [3], ceil_mode = 1, count_include_pad = 1>"
+    model = text_model(f"g (float[{shape}] x) => (y) {{ y = {pool}(x) }}", 11)
+    assert "with AveragePool 'y': onnxruntime" in upgrade(model, 19, status=2)
+    assert opset_of(upgrade(model, 18)) == 18
+
+
+@pytest.mark.parametrize(
+    "body",
+    ["b, c = Split<axis = 1>(a, more)", "b = Resize(a, s, s, more)"],
+    ids=["split", "resize"],
+)
+def test_a_call_may_omit_an_operand(body):
+    opset = 13 if "Split" in body else 11
+    model = text_model(
+        f"""g (float[2, 4] x) => (y) <float[2] s = {{1, 2}}> {{ y = local.F(x, s) }}
+        <domain: "local", opset_import: ["": {opset}]> F (a, s, more) => (b) {{ {body} }}""",
+        opset,
+    )
+    feed = {"x": np.arange(8, dtype=np.float32).reshape(2, 4)}
+    assert_same_outputs(run(model, [feed])[0], run(upgrade(model, 18), [feed])[0])
+
+
+def test_a_model_that_is_halfway_is_not_written():
+    model = text_model("g (float[2, 3] x) => (y) { y = Softmax(x) }", 11)
+    assert "halfway" in upgrade(model, 13, "--skip", "raise_opset", status=2)
+
+
 def test_a_model_at_the_opset_is_copied():
     model = text_model("g (float[2, 3] x) => (y) { y = Softmax<axis = 0>(x) }", 13)
     assert upgrade(model, 13) == model
@@ -165,7 +214,6 @@ def test_a_model_at_the_opset_is_copied():
 @pytest.mark.parametrize(
     ("opset", "body", "options", "op"),
     [
-        (7, "y = BatchNormalization<spatial = 0>(x, x, x, x, x)", [], "BatchNormalization"),
         (9, "y, a, b, c, d = BatchNormalization(x, x, x, x, x)", [], "BatchNormalization"),
         (7, "a, y = Dropout(x)", [], "Dropout"),
         (7, "y = ImageScaler(x)", [], "ImageScaler"),
