@@ -43,7 +43,7 @@ def start() -> None:
 
 def _least_model(opset: int) -> bytes:
     text = f'<ir_version: 8, opset_import: ["": {opset}]> g (float x) => (float y) {{ y = Neg(x) }}'
-    return onnx.parser.parse_model(text).SerializeToString()
+    return bytes(onnx.parser.parse_model(text).SerializeToString())
 
 
 @functools.cache
