@@ -145,7 +145,7 @@ void declare_fmt(CLI::App& app, Arguments& arguments) {
 }
 
 void declare_lsp(CLI::App& app, Arguments& /*arguments*/) {
-  app.add_flag("--stdio", "Use standard input and output, as it always does");
+  app.add_flag("--stdio")->description("Use standard input and output, as it always does");
 }
 
 void declare_test(CLI::App& app, Arguments& arguments) {
