@@ -92,3 +92,7 @@ regraft_component(
 if(REGRAFT_CHECKING)
   target_compile_definitions(regraft_engine PRIVATE REGRAFT_CHECKING)
 endif()
+# An application passes through some hundred short functions, and GCC's -O2 inlines few of them.
+target_compile_options(
+  regraft_engine PRIVATE $<$<CXX_COMPILER_ID:GNU>:--param=max-inline-insns-auto=80
+                         --param=max-inline-insns-single=200 --param=early-inlining-insns=20>)

@@ -80,6 +80,7 @@ regraft_component(
     onnx/write/writer.cpp
     protobuf/fields.cpp
     protobuf/message.cpp
+    protobuf/stretch.cpp
     tf/anchors.cpp
     tf/dialect.cpp
     tf/functions.cpp

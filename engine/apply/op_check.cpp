@@ -21,10 +21,10 @@ std::string in_operator_set(const Graph& graph, Symbol op) {
 std::string signature_fault(const OpInfo& op, const NodeSpec& spec) {
   if (!op.has_signature) return "";
   const std::size_t count = spec.operands.size();
-  if (count < op.min_operands()) {
+  if (count < op.operands.size() && count < op.min_operands()) {
     return fmt::format("needs at least {} operands, not {}", op.min_operands(), count);
   }
-  if (count > op.max_operands()) {
+  if (count > op.operands.size() && count > op.max_operands()) {
     return fmt::format("takes at most {} operands, not {}", op.max_operands(), count);
   }
   const auto ports = operand_ports(op, count, spec.attributes);
@@ -46,7 +46,7 @@ bool is_allowed(const OpInfo& op, const Port& port, DType dtype) {
   const auto constraint =
       std::ranges::find(op.constraints, port.type_variable, &TypeConstraint::variable);
   return constraint == op.constraints.end() || constraint->allowed.empty() ||
-         std::ranges::count(constraint->allowed, dtype) > 0;
+         std::ranges::find(constraint->allowed, dtype) != constraint->allowed.end();
 }
 
 void check_element_types(const Graph& graph, const OpInfo& op, const NodeSpec& spec) {
@@ -58,6 +58,9 @@ void check_element_types(const Graph& graph, const OpInfo& op, const NodeSpec& s
     if (port.dtype == DType::Unknown && port.type_variable.empty()) continue;
     const DType dtype = graph.dtype(spec.operands[i]);
     if (dtype == DType::Unknown) continue;
+    // An earlier operand of the same variable and element type has passed all that follows.
+    const std::pair tie(port.type_variable, dtype);
+    if (port.dtype == DType::Unknown && !variables.empty() && variables.back() == tie) continue;
     if (!is_allowed(op, port, dtype)) {
       throw Skip(fmt::format("{} does not take {} as '{}'{}", spec.op.str(), to_string(dtype),
                              port.name.str(), in_operator_set(graph, spec.op)));

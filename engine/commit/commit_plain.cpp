@@ -62,13 +62,19 @@ bool Committer::is_plain(edit::ReplaceValue replacement) const {
     if (graph_.is_result(graph_.user(use))) return false;
   }
   // A node that goes in spite of its effects takes more thought.
-  const auto is_replaceable = [this](NodeId node) {
+  static const Symbol kReplaceable("replaceable");
+  const auto may_be_replaceable = [this](NodeId node) {
     const OpInfo* const op = graph_.op_info(graph_.op(node));
-    return op != nullptr && !op->facts.empty() && application_.is_replaceable(node);
+    if (op == nullptr) return false;
+    for (const Fact& fact : op->facts) {
+      if (fact.name == kReplaceable) return true;
+    }
+    return false;
   };
-  return std::ranges::none_of(application_.matched(), is_replaceable) &&
-         (replaced == root || !is_replaceable(replaced)) &&
-         (!application_.matched().empty() || !is_replaceable(root));
+  for (const NodeId node : application_.matched()) {
+    if (node != root && may_be_replaceable(node)) return false;
+  }
+  return !may_be_replaceable(root) && (replaced == root || !may_be_replaceable(replaced));
 }
 
 bool Committer::stands_before(NodeId node, NodeId other) const {

@@ -4,6 +4,7 @@
 #include <string_view>
 #include <vector>
 
+#include "engine/support/prefetch.h"
 #include "regraft/graph.h"
 
 namespace regraft {
@@ -56,6 +57,21 @@ class GraphInternals {
   /// What the types of a function's results would be if its parameters had these. The types that
   /// the graph holds are the same afterwards.
   std::vector<Type> result_types(RegionId function, std::span<const Type> parameters) const;
+
+  /// For a walk that will soon reach the node, which need not exist.
+  void prefetch_record(std::size_t node) const {
+    if (node < graph_.nodes_.size()) {
+      prefetch(&graph_.nodes_[node]);
+      prefetch(&graph_.nodes_[node].origin);
+    }
+  }
+  /// Likewise for its operands, outputs and source. This reads its record.
+  void prefetch_parts(NodeId node) const {
+    const detail::NodeRecord& record = graph_.at(node);
+    prefetch(graph_.uses_.data() + record.first_operand);
+    prefetch(graph_.values_.data() + record.first_output);
+    prefetch(record.source.view().data());
+  }
 
   /// Keeps `bytes`, which must live as long as the graph, for `Datum::spelled`.
   SpellingId add_spelling(Symbol attribute, std::string_view bytes) const;

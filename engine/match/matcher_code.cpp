@@ -84,12 +84,17 @@ inline bool Matcher::enter_op(PatternCode& code, const PatternCode::Instruction&
     doubted_op_ = pattern.name;
     return false;
   }
-  const std::size_t count = present_operands(node);
-  if (count > instruction.operand_count) return false;
-  commutes = count == 2 && is_worth_swapping(node, op);
-  for (std::size_t i = 0; i < instruction.operand_count; ++i) {
-    code.registers[instruction.next + i] = {.value = graph_.operand(node, i)};
+  const IdRange<UseId> operands = graph_.operands(node);
+  if (operands.size() > instruction.operand_count &&
+      present_operands(node) > instruction.operand_count) {
+    return false;
   }
+  PatternCode::Subject* const registers = code.registers.data() + instruction.next;
+  for (std::size_t i = 0; i < instruction.operand_count; ++i) {
+    registers[i] = {.value = i < operands.size() ? graph_.value(operands[i]) : ValueId()};
+  }
+  commutes = op != nullptr && op->commutative && present_operands(node) == 2 &&
+             is_worth_swapping(node, op);
   matched_.push_back(node);
   return true;
 }

@@ -111,6 +111,7 @@ void RuleIndex::file(const RuleKey& key, std::uint32_t rule) {
     if (!op.empty()) place = branch_for(place, op);
   }
   Branch& branch = branches_[place];
+  branch.has_own_rules = true;
   if (!key.number) return branch.rules.push_back(rule);
   auto sieve = std::ranges::find(branch.sieves, key.attribute, &Sieve::attribute);
   if (sieve == branch.sieves.end()) sieve = branch.sieves.insert(sieve, {key.attribute});
@@ -130,9 +131,11 @@ void RuleIndex::find(const Graph& graph, NodeId node, std::vector<std::uint32_t>
 
 void RuleIndex::collect(const Graph& graph, NodeId node, const Branch& branch,
                         std::vector<std::uint32_t>& found) const {
-  for (const std::uint32_t rule : branch.rules) found.push_back(rule);
-  for (const Sieve& sieve : branch.sieves) sift(graph, node, sieve, found);
-  if (branch.operands.empty()) return;
+  if (branch.has_own_rules) {
+    for (const std::uint32_t rule : branch.rules) found.push_back(rule);
+    for (const Sieve& sieve : branch.sieves) sift(graph, node, sieve, found);
+    if (branch.operands.empty()) return;
+  }
   NodeId previous;
   for (const UseId use : graph.operands(node)) {
     if (!graph.value(use)) continue;

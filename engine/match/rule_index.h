@@ -39,6 +39,8 @@ class RuleIndex {
     std::vector<std::pair<double, std::uint32_t>> entries;
   };
   struct Branch {
+    /// Whether it has rules or sieves.
+    bool has_own_rules = false;
     std::vector<std::uint32_t> rules;
     std::vector<Sieve> sieves;
     /// Ops with their branches. There are seldom more than a few.

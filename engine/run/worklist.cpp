@@ -2,6 +2,7 @@
 
 #include <utility>
 
+#include "engine/graph/graph_internals.h"
 #include "engine/run/checking.h"
 #include "engine/support/huge_pages.h"
 
@@ -9,6 +10,8 @@ namespace regraft {
 namespace {
 
 constexpr std::size_t kUsesPerChange = 16;
+/// How many nodes ahead of a walk its memory is asked for.
+constexpr std::size_t kLookAhead = 48;
 
 /// With so few uses left, one more or less may change a condition.
 constexpr std::size_t kFewUses = 4;
@@ -39,7 +42,11 @@ std::span<const Census::Entry> Census::of(const Graph& graph, std::span<const Re
   entries_.clear();
   reserve_in_huge_pages(entries_, graph.node_limit());
   for (const RegionId region : regions) {
-    for (const NodeId node : graph.nodes(region)) entries_.push_back({node, graph.op(node)});
+    for (const NodeId node : graph.nodes(region)) {
+      // Most nodes stand in the order of their ids.
+      GraphInternals(graph).prefetch_record(node.index() + kLookAhead);
+      entries_.push_back({node, graph.op(node)});
+    }
   }
   if constexpr (checking::kEnabled) checking::shuffle(entries_, graph);
   return entries_;
@@ -60,11 +67,19 @@ NodeId Worklist::next() {
     waiting_[node.index()] = 0;
     if (graph_.is_live(node)) return node;
   }
-  for (std::size_t passed = 0; passed < unswept_.size();) {
-    const auto [node, op] = unswept_[passed++];
-    waiting_[node.index()] = 0;
+  const std::span<const Census::Entry> unswept = unswept_;
+  std::uint8_t* const waiting = waiting_.data();
+  for (std::size_t passed = 0; passed < unswept.size();) {
+    if (is_reading_ahead_ && passed < kLookAhead && passed + kLookAhead < unswept.size()) {
+      GraphInternals(graph_).prefetch_record(unswept[passed + kLookAhead].node.index());
+      GraphInternals(graph_).prefetch_parts(unswept[passed + kLookAhead / 2].node);
+    }
+    const auto [node, op] = unswept[passed++];
+    waiting[node.index()] = 0;
     if (index_.covers(op) && node.index() < node_limit_ && graph_.is_live(node)) {
-      unswept_ = unswept_.subspan(passed);
+      // Where rules find few nodes to try, most of what was fetched would go unread.
+      is_reading_ahead_ = passed < kLookAhead / 2;
+      unswept_ = unswept.subspan(passed);
       return node;
     }
   }
@@ -110,9 +125,8 @@ void Worklist::revisit_sources(const NodeSet& touched) {
 
 // It recurses only as deep as a pattern is. As BGL's depth_first_visit, bench/rules/four.graft on
 // 30,000 nodes took 7 million instructions more, 5% of the rewriting.
-void Worklist::revisit(NodeId node, std::size_t levels) {
-  // The users of a node that the sweep has yet to reach come after it anyway.
-  if (waiting_[node.index()] != 0 || !graph_.is_live(node) || graph_.is_result(node)) return;
+void Worklist::revisit_swept(NodeId node, std::size_t levels) {
+  if (!graph_.is_live(node) || graph_.is_result(node)) return;
   if (index_.covers(graph_.op(node))) {
     waiting_[node.index()] = 1;
     revisits_.push_back(node);

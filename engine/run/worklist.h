@@ -51,7 +51,11 @@ class Worklist {
   void revisit_sources(const NodeSet& touched);
 
  private:
-  void revisit(NodeId node, std::size_t levels);
+  void revisit(NodeId node, std::size_t levels) {
+    // The users of a node that the sweep has yet to reach come after it anyway.
+    if (waiting_[node.index()] == 0) revisit_swept(node, levels);
+  }
+  void revisit_swept(NodeId node, std::size_t levels);
 
   const Graph& graph_;
   const RuleIndex& index_;
@@ -61,6 +65,7 @@ class Worklist {
   /// By node: whether it is in either of those two.
   std::vector<std::uint8_t> waiting_;
   std::size_t budget_ = 0;
+  bool is_reading_ahead_ = false;
 };
 
 }  // namespace regraft

@@ -11,6 +11,7 @@
 #include "formats/onnx/proto/attributes.h"
 #include "formats/onnx/proto/tensors.h"
 #include "formats/onnx/write/claims.h"
+#include "formats/protobuf/stretch.h"
 #include "ops/onnx/dims/dim_names.h"
 #include "ops/onnx/inference/inference.h"
 #include "ops/onnx/output_count.h"
@@ -60,11 +61,8 @@ std::optional<Type> initializer_type(const Graph& graph, const Model& model, Nod
   model.input->pass_over(source.whole());
   // A model has few shapes, and writers put the fields that give the type first.
   const std::string_view tensor = source.bytes();
-  std::string_view header = tensor.substr(0, 0);
-  for (const Field& field : Fields(tensor)) {
-    if (field.tag() != TensorField::Dims && field.tag() != TensorField::DataType) continue;
-    header = {tensor.begin(), field.whole().end()};
-  }
+  const std::string_view header =
+      protobuf::stretch_of(tensor, TensorField::Dims, TensorField::DataType);
   constexpr std::size_t kLongestHeader = 64;
   if (header.empty() || header.size() > kLongestHeader) return stored_type(tensor);
   RecentType& recent =
@@ -168,17 +166,14 @@ std::optional<std::string_view> OnnxDialect::attribute_text(const Graph& graph, 
     return std::nullopt;
   }
   model_.input->pass_over(source);
-  std::string_view text;
-  for (const Field& field : Fields(source)) {
-    if (field.tag() != NodeField::Attribute) continue;
-    text = {text.empty() ? field.whole().begin() : text.begin(), field.whole().end()};
-  }
-  return text;
+  return protobuf::stretch_of(source, NodeField::Attribute);
 }
 
 std::optional<Type> OnnxDialect::declared_type(const Graph& graph, ValueId value) const {
+  // GCC returns `std::nullopt` through memory, and the stall is felt on a large graph.
+  static constexpr std::optional<Type> kNone;
   const NodeId node = graph.producer(value);
-  if (!graph.is_hidden(node) && graph.op(node) != kConstantOp) return std::nullopt;
+  if (!graph.is_hidden(node) && graph.op(node) != kConstantOp) return kNone;
   return leaf_type(graph, value);
 }
 

@@ -47,6 +47,8 @@ std::optional<std::size_t> count_with_cache(const NodeSpec& spec) {
                                     {"com.microsoft::GroupQueryAttention", 3, 3},
                                     {"com.microsoft::MultiHeadAttention", 6, 3},
                                     {"com.microsoft::QAttention", 8, 2}};
+  static constexpr std::size_t kEarliest = std::ranges::min(kOps, {}, &Cached::operand).operand;
+  if (spec.operands.size() <= kEarliest) return std::nullopt;
   for (const auto& [op, operand, outputs] : kOps) {
     if (operand < spec.operands.size() && spec.operands[operand] && spec.op.str() == op) {
       return outputs;

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cstdint>
+#include <utility>
 
 #include "regraft/error.h"
 
@@ -33,7 +34,8 @@ void TypeMemo::add(const Graph& graph, const Key& key, Type result) {
   // The fact comes before the dialect's inference.
   if (graph.op_info(key.op)->find_fact(kResult) != nullptr) return;
   entries_.resize(kSize);
-  entries_[key.hash % kSize] = {key, key.is_shared ? Attributes() : *key.attributes, result};
+  Entry* const pair = &entries_[place_of(key)];
+  pair[1] = std::exchange(pair[0], {key, key.is_shared ? Attributes() : *key.attributes, result});
 }
 
 }  // namespace regraft

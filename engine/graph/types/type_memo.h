@@ -3,6 +3,7 @@
 #include <array>
 #include <cstddef>
 #include <cstring>
+#include <iterator>
 #include <vector>
 
 #include "engine/graph/graph_internals.h"
@@ -37,14 +38,18 @@ class TypeMemo {
       return false;
     }
     key.op = graph.op(node);
-    key.hash = key.op.id();
-    for (std::size_t i = 0; i < operands.size(); ++i) {
-      const ValueId operand = graph.value(operands[i]);
-      if (!operand && i + 1 < operands.size()) continue;
-      if (operand) key.operands[i] = type_of(operand);
-      if (key.operands[i].is_unknown()) return false;
-      key.hash = mix(key.hash, key.operands[i].id());
+    std::size_t hash = key.op.id();
+    Type* type = key.operands.data();
+    for (const UseId use : operands) {
+      if (const ValueId operand = graph.value(use)) {
+        *type = type_of(operand);
+        if (type->is_unknown()) return false;
+        hash = hash * kSpread + type->id();
+      }
+      ++type;
     }
+    if (std::prev(type)->is_unknown()) return false;
+    key.hash = hash;
     const OpInfo* const info = graph.op_info(key.op);
     return info != nullptr && (info->attributes.empty() || add_attributes(graph, node, key));
   }
@@ -52,13 +57,9 @@ class TypeMemo {
   /// Unknown if there is no such entry.
   Type find(const Key& key) const {
     if (entries_.empty()) return {};
-    const Entry& entry = entries_[key.hash % kSize];
-    const bool is_same =
-        entry.key.hash == key.hash && entry.key.op == key.op &&
-        std::memcmp(&entry.key.operands, &key.operands, sizeof key.operands) == 0 &&
-        entry.key.is_shared == key.is_shared &&
-        (key.is_shared ? entry.key.attributes == key.attributes : entry.own == *key.attributes);
-    return is_same ? entry.result : Type();
+    const Entry* const pair = &entries_[place_of(key)];
+    if (pair[0].has(key)) return pair[0].result;
+    return pair[1].has(key) ? pair[1].result : Type();
   }
 
   /// `result` must follow from the key, given that the operands' dims are known.
@@ -68,14 +69,25 @@ class TypeMemo {
 
  private:
   static constexpr std::size_t kSize = 256;
+  static constexpr std::size_t kSpread = 8191;
 
   struct Entry {
     Key key;
     /// A copy of attributes that are not shared.
     Attributes own;
     Type result;
+
+    bool has(const Key& wanted) const {
+      return key.hash == wanted.hash && key.op == wanted.op &&
+             std::memcmp(&key.operands, &wanted.operands, sizeof key.operands) == 0 &&
+             key.is_shared == wanted.is_shared &&
+             (key.is_shared ? key.attributes == wanted.attributes : own == *wanted.attributes);
+    }
   };
 
+  /// A key has two places, the newer entry first. With one, two common keys that happened to share
+  /// it would keep pushing each other out.
+  static std::size_t place_of(const Key& key) { return mix(0, key.hash) % (kSize / 2) * 2; }
   static bool add_attributes(const Graph& graph, NodeId node, Key& key);
 
   std::vector<Entry> entries_;

@@ -111,16 +111,18 @@ Type Graph::resolve_type(ValueId value) const {
   boost::container::small_vector<Task, 32> tasks;
   tasks.push_back({value});
   while (!tasks.empty()) {
-    const Task task = tasks.back();
-    const NodeId node = producer(task.value);
-    if (task.operands_known || !needs_inference(task.value)) {
+    // Member by member: to copy a task just after setting its flag stalls the processor.
+    const ValueId wanted = tasks.back().value;
+    const bool operands_known = tasks.back().operands_known;
+    const NodeId node = producer(wanted);
+    if (operands_known || !needs_inference(wanted)) {
       tasks.pop_back();
-      if (task.operands_known) infer(node, task.value);
+      if (operands_known) infer(node, wanted);
       continue;
     }
     // Unknown for now, which is what a loop's back edge will see.
     for (const ValueId id : outputs(node)) {
-      if (id != task.value && !needs_inference(id)) continue;
+      if (id != wanted && !needs_inference(id)) continue;
       at(id).type = Type();
       at(id).type_state = TypeState::Inferred;
     }
