@@ -47,7 +47,7 @@ Files shipped_files() {
 }
 
 dsl::Image& shipped_image() {
-  static auto& instance = *new dsl::Image(regraft_shipped_image, builtins());
+  static auto& instance = *new dsl::Image(regraft_shipped_image, shipped_builtins());
   return instance;
 }
 
@@ -66,7 +66,7 @@ std::shared_ptr<const OpTable> op_table(std::string_view dialect) {
     if (file.first.starts_with(folder)) files.push_back(file);
   }
   if (files.empty()) return nullptr;
-  return tables[folder] = dsl::load_op_table(files, builtins());
+  return tables[folder] = dsl::load_op_table(files, shipped_builtins());
 }
 
 /// Every set of builtins that there has been. Loaded rules point into them, so none is ever freed.
@@ -83,8 +83,11 @@ class Editions {
   const dsl::Environment& latest() const { return *latest_; }
 
   void publish(std::unique_ptr<const Registry> registry) {
-    latest_ = &all_.emplace_back(dsl::Environment{
-        .builtins = registry.release(), .shipped = shipped_files(), .op_table = op_table});
+    const Registry* const first = all_.empty() ? registry.get() : all_.front().builtins;
+    latest_ = &all_.emplace_back(dsl::Environment{.builtins = registry.release(),
+                                                  .shipped_builtins = first,
+                                                  .shipped = shipped_files(),
+                                                  .op_table = op_table});
   }
 
  private:
@@ -100,6 +103,7 @@ Editions& editions() {
 }  // namespace
 
 const Registry& builtins() { return *environment().builtins; }
+const Registry& shipped_builtins() { return *environment().shipped_builtins; }
 const dsl::Environment& environment() { return editions().latest(); }
 void publish_builtins(std::unique_ptr<const Registry> all) { editions().publish(std::move(all)); }
 
@@ -125,7 +129,7 @@ std::string image_of_shipped_files() {
     // Rules for any dialect are lowered anew for each.
     if (loaded.program->dialect != "any") programs.push_back(std::move(loaded.program));
   }
-  return dsl::write_image(tables, programs, builtins());
+  return dsl::write_image(tables, programs, shipped_builtins());
 }
 
 }  // namespace api

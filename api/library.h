@@ -15,6 +15,8 @@ namespace regraft::api {
 /// and lasts as long as the process.
 const Registry& builtins();
 const dsl::Environment& environment();
+/// The shipped builtins alone, with any whose name a plugin has taken.
+const Registry& shipped_builtins();
 
 /// A shipped rule set as the build has prepared it, for its own dialect and with its params'
 /// defaults; null if there is none. See `dsl::Image::program`.

@@ -4,6 +4,8 @@
 #include <deque>
 #include <map>
 #include <mutex>
+#include <set>
+#include <string>
 
 #include "api/host.h"
 #include "api/library.h"
@@ -18,6 +20,26 @@ using boost::dll::shared_library;
 std::mutex mutex;
 std::map<shared_library::native_handle_t, std::filesystem::path> registered;
 std::vector<std::filesystem::path> scripts;
+/// The names of shipped builtins that plugins have taken.
+std::set<std::string> taken;
+
+// A plugin may be older than a shipped builtin of the same name, so its own hides that one.
+void publish_with(const Registry& added) {
+  const auto may_hide = [](const std::string& name) {
+    return api::shipped_builtins().find(name) != nullptr && !taken.contains(name);
+  };
+  auto extended = std::make_unique<Registry>();
+  for (const detail::Builtin& old : api::builtins().all()) {
+    if (added.find(old.name) == nullptr || !may_hide(old.name)) {
+      extended->add(old.signature, old.description, old);
+    }
+  }
+  for (const detail::Builtin& own : added.all()) extended->add(own.signature, own.description, own);
+  for (const detail::Builtin& own : added.all()) {
+    if (may_hide(own.name)) taken.insert(own.name);
+  }
+  api::publish_builtins(std::move(extended));
+}
 
 void register_plugin(const shared_library& plugin) {
   // These are the names that REGRAFT_PLUGIN defines.
@@ -32,9 +54,9 @@ void register_plugin(const shared_library& plugin) {
         found, kPluginInterfaceVersion));
   }
   // Other threads go on with the builtins that they have, and a plugin that fails adds none.
-  auto extended = std::make_unique<Registry>(api::builtins());
-  plugin.get<void(Registry&)>(kRegister)(*extended);
-  api::publish_builtins(std::move(extended));
+  Registry added;
+  plugin.get<void(Registry&)>(kRegister)(added);
+  publish_with(added);
 }
 
 void load_library(const std::filesystem::path& library) {

@@ -8,6 +8,16 @@
 
 namespace regraft::dsl {
 
+const Registry& Context::builtins() const {
+  const SourceFile* const source = module_->file().source;
+  return source != nullptr && source->is_shipped ? shipped_builtins() : *workspace_->builtins;
+}
+
+const Registry& Context::shipped_builtins() const {
+  const Registry* const shipped = workspace_->shipped_builtins;
+  return shipped != nullptr ? *shipped : *workspace_->builtins;
+}
+
 void Context::unknown(const Syntax& name, std::string_view noun,
                       const std::function<std::vector<std::string_view>()>& candidates) const {
   if (module_->may_have_lost(name.text)) return;

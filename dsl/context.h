@@ -21,6 +21,8 @@ namespace regraft::dsl {
 /// What the files of one load share.
 struct Workspace {
   const Registry* builtins = nullptr;
+  /// As in `Environment`.
+  const Registry* shipped_builtins = nullptr;
   Diagnostics diagnostics;
   /// Null while ops are being declared, when none are checked.
   std::shared_ptr<const OpTable> ops;
@@ -46,7 +48,10 @@ class Context {
   Workspace& workspace() const { return *workspace_; }
   const Module& module() const { return *module_; }
   Diagnostics& diagnostics() const { return workspace_->diagnostics; }
-  const Registry& builtins() const { return *workspace_->builtins; }
+  /// Those that this file calls by name.
+  const Registry& builtins() const;
+  /// Those that the language's own syntax stands for.
+  const Registry& shipped_builtins() const;
   /// The context in which a definition's body is read.
   Context at(const Definition& definition) const { return {*workspace_, *definition.home}; }
 

@@ -31,6 +31,7 @@ class Loader {
   Loader(const Environment& environment, const Options& options)
       : environment_(environment), options_(options) {
     workspace_.builtins = environment.builtins;
+    workspace_.shipped_builtins = environment.shipped_builtins;
     workspace_.strict = options.strict;
     workspace_.skipped = options.skipped;
     workspace_.all_tables = [&environment] {

@@ -24,6 +24,8 @@ namespace regraft::dsl {
 struct Environment {
   /// Must outlive every program loaded with it.
   const Registry* builtins = nullptr;
+  /// Those that the shipped files call, which no plugin has hidden. Null if they are the same.
+  const Registry* shipped_builtins = nullptr;
   /// The shipped files, by their paths under rules/: "hlo/all-to-all.graft".
   std::vector<std::pair<std::string_view, std::string_view>> shipped;
   /// The op table of a dialect; null if there is no such dialect.

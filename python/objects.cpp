@@ -150,7 +150,7 @@ Datum Call::unwrap(nb::handle object, std::size_t depth) {
 }
 
 nb::object Call::ask(std::string_view builtin, const Datum& datum) {
-  return wrap(api::builtins().find(builtin)->call(caller(), {&datum, 1}));
+  return wrap(api::shipped_builtins().find(builtin)->call(caller(), {&datum, 1}));
 }
 
 std::pair<std::size_t, std::size_t> Call::identify(const Datum& datum) const {

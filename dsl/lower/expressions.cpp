@@ -200,7 +200,7 @@ Expr ExpressionLowerer::formatted(const Syntax& term) {
   const std::string_view function = has_spec ? "format" : term[2].text == "r" ? "repr" : "str";
   Expr expr = compose(Expr::Kind::Builtin, term, term.from(0).first(1));
   if (has_spec) expr.operands.push_back(lower(term[2]));
-  expr.builtin = context_.builtins().find(function);
+  expr.builtin = context_.shipped_builtins().find(function);
   if (expr.builtin != nullptr) return expr;
   return refuse(term, fmt::format("this needs the function '{}'", function));
 }

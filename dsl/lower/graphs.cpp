@@ -42,8 +42,9 @@ Expr ExpressionLowerer::new_graph(const Syntax& term) {
 // A dict is `dict` of its pairs, whatever functions the file has.
 Expr ExpressionLowerer::dict(const Syntax& term) {
   const auto builtin_of = [&](std::string_view name, const Syntax& place, Expr argument) {
-    Expr call{
-        .kind = Expr::Kind::Builtin, .builtin = context_.builtins().find(name), .span = place.span};
+    Expr call{.kind = Expr::Kind::Builtin,
+              .builtin = context_.shipped_builtins().find(name),
+              .span = place.span};
     call.operands.push_back(std::move(argument));
     return call.builtin != nullptr
                ? std::move(call)

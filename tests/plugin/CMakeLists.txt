@@ -1,6 +1,6 @@
 add_subdirectory(${PROJECT_SOURCE_DIR}/examples/plugin example)
 
-foreach(plugin IN ITEMS building faulty outdated)
+foreach(plugin IN ITEMS building faulty hiding outdated)
   add_library(${plugin} MODULE ${plugin}.cpp)
   target_link_libraries(${plugin} PRIVATE regraft)
   target_compile_options(${plugin} PRIVATE -O0)

@@ -1,6 +1,7 @@
 """The example plugin does what docs/extending.md says, and a bad plugin gives an ordinary error."""
 
 import json
+import shutil
 
 import pytest
 
@@ -20,6 +21,17 @@ def test_the_rule_file_passes_its_own_tests():
 def test_a_plugin_builds_graphs_and_keeps_state_for_one_run():
     rules = ROOT / "tests" / "plugin" / "building.graft"
     assert "2 passed" in regraft("test", "--plugin", BUILT / "libbuilding.so", rules).stdout
+
+
+def test_a_plugin_hides_a_shipped_builtin_only_from_the_users_rules():
+    rules = ROOT / "tests" / "plugin" / "hiding.graft"
+    assert "1 passed" in regraft("test", "--plugin", BUILT / "libhiding.so", rules).stdout
+
+
+def test_two_plugins_cannot_take_one_name(tmp_path):
+    twin = shutil.copy(BUILT / "libhiding.so", tmp_path)
+    result = regraft("list", "--plugin", BUILT / "libhiding.so", "--plugin", twin, status=2)
+    assert "'nodes' is registered twice" in result.stderr
 
 
 def test_function_action_and_pass_combine_with_shipped_rules():

@@ -13,7 +13,7 @@
 namespace regraft::refute {
 
 SamplingTable::SamplingTable(std::string_view dialect)
-    : dialect_(dialect), builtins_(api::builtins()) {
+    : dialect_(dialect), builtins_(api::shipped_builtins()) {
   add_random_functions();
   decltype(dsl::Environment::shipped) files;
   // A later fact replaces an earlier one, so the dialect's go after those that all share.
