@@ -157,6 +157,8 @@ void Application::check_options(RegionId region, const InlineOptions& options) c
   };
   // In order, so that the message does not depend on a hash.
   for (const auto& [old_value, with] : std::map(options.values.begin(), options.values.end())) {
+    // Where graphs nest, it may be a value that the graph captures.
+    if (!dialect().nests_graphs()) check_place(graph().producer(usable(old_value)));
     check_type(old_value, with);
   }
   for (const auto& [use, with] : std::map(options.uses.begin(), options.uses.end())) {
