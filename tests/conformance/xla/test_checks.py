@@ -293,7 +293,7 @@ ENTRY e { x = bf16[2] parameter(0) y = f32[] parameter(1) ROOT z = f32[] call(x,
 @pytest.mark.parametrize(
     ("rule", "text", "count"),
     [
-        ("match Call(*xs, to_apply=f) rewrite inline(f, xs)", "reduce(", 2),
+        ("match Call(*xs, to_apply=f) rewrite inline(f, xs)", "reduce(x, y)", 1),
         ("match Reduce(Parameter() as a, b, **k) rewrite Reduce(Abs(a), b, **k)", "abs(", 1),
         ("match Call(a, b) rewrite Reduce(a, b, dimensions=[0], to_apply='plus')", "reduce(", 1),
     ],
