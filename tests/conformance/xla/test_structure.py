@@ -174,6 +174,43 @@ def test_fusions_in_a_random_module_are_maximal_and_repeat_nothing(seed, tmp_pat
         assert_groups_are_maximal(after.computations[name])
 
 
+def fuse(instructions, header=""):
+    text = f"""HloModule m{header}
+        ENTRY main {{ x = f32[4,6] parameter(0)  s = f32[] parameter(1)  {instructions} }}"""
+    result = regraft("apply", "-r", f"hlo/{FUSE}", "--format", "hlo", "-", "-o", "-", input=text)
+    return text, result.stdout
+
+
+@pytest.mark.parametrize(
+    "instruction",
+    [
+        "low = f32[] constant(-1)  y = f32[4,6] clamp(low, x, s)",
+        "p = pred[] is-finite(s)  n = f32[4,6] negate(x)  y = f32[4,6] select(p, n, x)",
+    ],
+)
+def test_xla_compiles_a_fusion_whose_member_had_a_scalar_operand(instruction):
+    before, after = fuse(f"{instruction}  ROOT r = f32[4,6] add(y, x)", ", is_scheduled=true")
+    assert " fusion(" in after
+    verification = verify(before, after)
+    assert verification, str(verification)
+
+
+@pytest.mark.parametrize(
+    ("header", "layout", "wanted"),
+    [
+        ("", "{0,1}", "{1,0}"),
+        ("", "{0,1:T(2,2)}", "{0,1:T(2,2)}"),
+        (", is_scheduled=true", "{0,1}", "{0,1}"),
+    ],
+)
+def test_a_fusions_parameter_has_only_an_assigned_layout(header, layout, wanted):
+    shape = f"f32[6,4]{layout}"
+    instructions = f"""t = {shape} transpose(x), dimensions={{1,0}}
+        a = {shape} sine(t)  ROOT b = {shape} negate(a)"""
+    _, after = fuse(instructions, header)
+    assert re.findall(r"f32\[6,4\](\S*) parameter", after) == [wanted]
+
+
 @pytest.mark.parametrize("rules", [HOIST, FUSE])
 def test_the_rule_sets_own_tests_pass_and_fire_every_rule(rules):
     assert "no test fires" not in regraft("test", f"hlo/{rules}").stdout
