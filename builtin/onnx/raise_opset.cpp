@@ -1,5 +1,6 @@
 // Rules run in the model's own opset, and build what only the later one has in the domain `next`.
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <algorithm>
 #include <functional>

@@ -152,12 +152,24 @@ class Runtime(runtime.Runtime):
         [result] = self.run_one(model.SerializeToString(), [feeds])
         return result if isinstance(result, Refusal) else result | constants
 
+    def _misreads_a_bias(self, graph: bytes, feeds: Values) -> bool:
+        """Neither the runtime nor ONNX's inference refuses a convolution's bias of another size."""
+        nodes = onnx.ModelProto.FromString(graph).graph.node
+        layers = [n for n in nodes if n.op_type in ("Conv", "ConvTranspose") and any(n.input[2:])]
+        inner = self.inner_values(graph, feeds) if layers else {}
+        if isinstance(inner, Refusal):
+            return False
+        values = feeds | inner
+        return any(values[n.input[2]].shape != values[n.output[0]].shape[1:2] for n in layers)
+
     def is_to_blame(self, trial: Trial, feeds: Values, old: Values, new: Result) -> bool:
         try:
             model = onnx.ModelProto.FromString(trial.before)
             onnx.shape_inference.infer_shapes(model, check_type=True, strict_mode=True)
         except onnx.shape_inference.InferenceError:
             return True  # It should not have run the first graph.
+        if self._misreads_a_bias(trial.before, feeds):
+            return True
         if isinstance(new, Refusal) and not new.at_loading and _is_too_new(_opset_of(trial.after)):
             return True  # The evaluator takes less than onnxruntime does.
         if trial is self._slow_trial:

@@ -150,3 +150,7 @@ def test_only_the_value_that_is_assumed_finite_is(assumed, outcome, tmp_path):
     }}"""
     report = refute(saved(tmp_path, rule), "--trials", 40, status=int(outcome == "refuted"))
     assert report["cancel"]["outcome"] == outcome
+
+
+def test_a_bias_that_the_runtime_reads_past_the_end_of_refutes_no_rule():
+    assert_all_survive("onnx/no-ops", "--rule", "drop_zero_bias", "--seed", 1, "--trials", 150)
