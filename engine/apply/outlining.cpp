@@ -4,6 +4,7 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <boost/range/adaptor/reversed.hpp>
 #include <set>
 #include <unordered_set>
 
@@ -117,10 +118,10 @@ void Application::retire_outlined_nodes() {
   std::vector<edit::Named> names;
   edits_.each<edit::Named>([&](edit::Named named) { names.push_back(named); });
   // A new graph may be named within another, which is named later.
-  for (auto named = names.rbegin(); named != names.rend(); ++named) {
-    const RegionId place = graph().region(named->draft);
-    if (place == region_) callers.emplace(named->region, named->draft);
-    if (callers.contains(place)) callers.emplace(named->region, callers.at(place));
+  for (const edit::Named& named : boost::adaptors::reverse(names)) {
+    const RegionId place = graph().region(named.draft);
+    if (place == region_) callers.emplace(named.region, named.draft);
+    if (callers.contains(place)) callers.emplace(named.region, callers.at(place));
   }
   std::unordered_set<ValueId> replaced;
   edits_.each<edit::ReplaceValue>([&](const edit::ReplaceValue& edit) {
