@@ -19,6 +19,9 @@ SHELL = ROOT / "cli/shell"
         (["apply", "-r", "onnx/simp"], ["onnx/simplify"]),
         (["apply", "-r", "READ"], ["README.md"]),
         (["apply", "in"], []),
+        (["--plugin", "a.py", "ap"], ["apply"]),
+        (["--plugin", "a.py", "apply", "--dr"], ["--dry-run"]),
+        (["--plugin", "ap"], []),
     ],
 )
 def test_bash_completes(words, offered):
