@@ -52,6 +52,13 @@ def test_wrong_messages_get_the_protocols_errors():
     assert codes == [-32700, -32700, -32600, -32600, -32601, -32602, -32803, -32600]
 
 
+def test_half_a_surrogate_pair_is_one_character():
+    [reply] = replies_to(opening('fn f() = ["\ud83d", "\ude00😀", r"\\ud83d", zz]'))
+    [diagnostic] = reply["params"]["diagnostics"]
+    assert diagnostic["message"] == "unknown name 'zz'"
+    assert diagnostic["range"]["start"] == {"line": 0, "character": 33}
+
+
 def test_exit_without_shutdown_is_status_1():
     done = regraft("lsp", input=request(1, "shutdown") + note("exit"), text=False, status=1)
     assert b"-32002" in done.stdout

@@ -36,7 +36,7 @@ class Server {
 
   /// False for `exit`.
   bool handle(const std::string& content) {
-    const Json message = Json::parse(content, nullptr, false);
+    const Json message = Json::parse(without_lone_surrogates(content), nullptr, false);
     if (message.is_discarded()) return refuse(nullptr, Code::ParseError, "this is not JSON");
     const auto id = message.find("id");
     const auto method = message.find("method");

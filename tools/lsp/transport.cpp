@@ -14,6 +14,13 @@ namespace {
 
 constexpr std::streamsize kMostBytes = std::streamsize{128} << 20U;
 constexpr std::string_view kFileScheme = "file:";
+constexpr std::string_view kReplacement = "\\uFFFD";
+
+/// Whether the text starts with the escape of one of the 1024 code units from `first` on.
+bool starts_with_surrogate(std::string_view text, unsigned first) {
+  if (!text.starts_with("\\u") || text.size() < kReplacement.size()) return false;
+  return parse_whole<unsigned>(text.substr(2, 4), 16).value_or(0) >> 10U == first >> 10U;
+}
 
 }  // namespace
 
@@ -39,6 +46,19 @@ std::optional<std::string> read_message(std::istream& stream) {
 
 void write_message(std::ostream& stream, std::string_view content) {
   stream << "Content-Length: " << content.size() << "\r\n\r\n" << content << std::flush;
+}
+
+std::string without_lone_surrogates(std::string json) {
+  for (std::size_t at = json.find('\\'); at < json.size(); at = json.find('\\', at + 2)) {
+    const std::string_view rest = std::string_view(json).substr(at);
+    const bool is_high = starts_with_surrogate(rest, 0xD800);
+    if (is_high && starts_with_surrogate(rest.substr(kReplacement.size()), 0xDC00)) {
+      at += kReplacement.size();
+    } else if (is_high || starts_with_surrogate(rest, 0xDC00)) {
+      json.replace(at, kReplacement.size(), kReplacement);
+    }
+  }
+  return json;
 }
 
 std::string path_of_uri(std::string_view uri) {
