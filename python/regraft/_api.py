@@ -13,6 +13,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any, TypeVar, overload
 
 from regraft._errors import Error
+from regraft._functions import interruptible
 from regraft._graphs import Graph, Message, is_text, unpack
 
 if TYPE_CHECKING:
@@ -156,7 +157,8 @@ def apply(
         list((rename or {}).items()),
     )
     model = _read(source, format, keep, edits)
-    before, after, counts, warnings = model.apply(rules._native)
+    with interruptible():
+        before, after, counts, warnings = model.apply(rules._native)
     applied: dict[str, int] = {}
     skipped: dict[str, int] = {}
     for rule, applications, skips in counts:
@@ -178,7 +180,8 @@ def find(
 ) -> list[Match]:
     """The nodes that match `pattern` and for which the expression `where`, if given, is true."""
     model = _read(*unpack(graph, format), keep=(), edits=([], [], [], [], []))
-    return [Match(*match) for match in model.find(pattern, where or "")]
+    with interruptible():
+        return [Match(*match) for match in model.find(pattern, where or "")]
 
 
 def _names(names: Sequence[str]) -> list[str]:

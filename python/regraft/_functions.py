@@ -1,10 +1,13 @@
 """Builtins that are written in Python."""
 
+import contextlib
 import inspect
+import pkgutil
 import runpy
 import sys
+import threading
 import traceback
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from pathlib import Path
 from typing import Any, TypeVar
 
@@ -12,7 +15,17 @@ from regraft._errors import Error
 
 FunctionT = TypeVar("FunctionT", bound=Callable[..., Any])
 
-_defined: set[str] = set()
+# The plugin that defined each name; `None` if the program did.
+_defined: dict[str, Path | None] = {}
+_plugin_folders: set[str] = set()
+
+
+class _ThisThread(threading.local):
+    plugin: Path | None = None
+    is_interrupted = False
+
+
+_thread = _ThisThread()
 
 
 def function(python_function: FunctionT, /) -> FunctionT:
@@ -25,6 +38,8 @@ def function(python_function: FunctionT, /) -> FunctionT:
     name = getattr(python_function, "__name__", "")
     if not (name.isascii() and name.isidentifier()) or name.removeprefix("_")[:1].isupper():
         raise Error(f"rules cannot call '{name}': a function's name is a word in lower case")
+    if _thread.plugin and _defined.get(name) not in (None, _thread.plugin):
+        raise Error(f"the plugin {_defined[name]} has already defined '{name}'")
     parameters = list(inspect.signature(python_function).parameters.values())
     if any(one.kind == one.VAR_KEYWORD for one in parameters):
         raise Error(f"rules cannot call '{name}', since it takes **keywords")
@@ -47,7 +62,7 @@ def function(python_function: FunctionT, /) -> FunctionT:
         call,
         name in _defined,
     )
-    _defined.add(name)
+    _defined[name] = _thread.plugin
     return python_function
 
 
@@ -55,9 +70,42 @@ def run_script(script: Path) -> None:
     """As when Python runs it, it can import the modules beside it."""
     if not script.is_file():
         raise Error("there is no such file")
-    if (folder := str(script.resolve().parent)) not in sys.path:
-        sys.path.append(folder)
-    _guarded("it", lambda: runpy.run_path(str(script), run_name=f"regraft_plugin_{script.stem}"))
+    _import_from(str(script.resolve().parent))
+    outer, _thread.plugin = _thread.plugin, script.resolve()
+    try:
+        _guarded(
+            "it", lambda: runpy.run_path(str(script), run_name=f"regraft_plugin_{script.stem}")
+        )
+    finally:
+        _thread.plugin = outer
+
+
+@contextlib.contextmanager
+def interruptible() -> Iterator[None]:
+    """The engine makes an `Error` of whatever a builtin raises, but Ctrl-C must stay what it is."""
+    _thread.is_interrupted = False
+    try:
+        yield
+    except Error:
+        if _thread.is_interrupted:
+            raise KeyboardInterrupt from None
+        raise
+
+
+def _import_from(folder: str) -> None:
+    """Its modules come before those of the same names beside other plugins."""
+    others = _plugin_folders - {folder}
+    names = {module.name for module in pkgutil.iter_modules([folder])}
+    for name, module in list(sys.modules.items()):
+        top = name.partition(".")[0]
+        if top in names and (file := getattr(module, "__file__", None)):
+            homes = (Path(other, top) for other in others)
+            if any(home in (Path(file).with_suffix(""), *Path(file).parents) for home in homes):
+                del sys.modules[name]
+    if folder in _plugin_folders or folder not in sys.path:
+        _plugin_folders.add(folder)
+        rest = [entry for entry in sys.path if entry not in _plugin_folders]
+        sys.path[:] = [*rest, folder, *(entry for entry in sys.path if entry in others)]
 
 
 def _bound(callee: Callable[..., Any], named: list[inspect.Parameter], arguments: list[Any]) -> Any:
@@ -76,6 +124,9 @@ def _bound(callee: Callable[..., Any], named: list[inspect.Parameter], arguments
 def _guarded(subject: str, work: Callable[[], Any]) -> Any:
     try:
         return work()
+    except KeyboardInterrupt:
+        _thread.is_interrupted = True
+        raise
     except (Exception, SystemExit) as error:
         package = str(Path(__file__).parent)
         frames = [
@@ -83,6 +134,8 @@ def _guarded(subject: str, work: Callable[[], Any]) -> Any:
             for frame in traceback.extract_tb(error.__traceback__)
             if not frame.filename.startswith((package, "<frozen runpy>"))
         ]
-        *place, summary = traceback.format_exception_only(error)
-        lines = "".join([*traceback.format_list(frames), *place]).rstrip()
+        # A syntax error's place comes first, and is indented; notes come last.
+        parts = traceback.format_exception_only(error)
+        summary = parts.pop(next(i for i, part in enumerate(parts) if not part.startswith(" ")))
+        lines = "".join([*traceback.format_list(frames), *parts]).rstrip()
         raise Error(f"{subject} raised {summary.strip()}\n{lines}".rstrip()) from error

@@ -117,6 +117,8 @@ def tensor_parts(value: Any) -> tuple[str, list[int], bytes | list[str]] | None:
     numpy = sys.modules.get("numpy")
     if numpy is None or not isinstance(value, numpy.ndarray):
         return None
+    if hasattr(value, "mask"):
+        raise Error("it gave a masked array, which no tensor holds; use its filled()")
     if value.dtype.kind in "OSU":
         elements = value.ravel().tolist()
         if all(isinstance(element, str | bytes) for element in elements):
@@ -136,6 +138,8 @@ def simplified(value: Any) -> Any:
         return dict(value)
     if isinstance(value, range):
         return list(value)
-    if numpy is not None and isinstance(value, numpy.generic):
-        return value.item()
+    if numpy is not None and isinstance(value, numpy.dtype) and value.name in _OUR_NAMES:
+        return DType(_OUR_NAMES[value.name])
+    if numpy is not None and isinstance(value, numpy.generic) and value.dtype.kind not in "mM":
+        return float(value) if isinstance(value, numpy.floating) else value.item()
     raise Error(f"it gave a {type(value).__name__}, which rules cannot use")

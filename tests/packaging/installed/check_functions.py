@@ -81,7 +81,14 @@ def test_arguments_are_checked_and_defaults_filled():
 
 
 @pytest.mark.parametrize(
-    ("result", "message"), [({1}, "a set"), (2**70, "64 bits"), (np.array([None]), "object")]
+    ("result", "message"),
+    [
+        ({1}, "a set"),
+        (2**70, "64 bits"),
+        (np.array([None]), "object"),
+        (np.ma.array([1], mask=[1]), "masked"),
+        (np.datetime64(1, "ns"), "datetime64"),
+    ],
 )
 def test_a_result_that_rules_cannot_use_is_an_error(result, message):
     @regraft.function
@@ -127,3 +134,42 @@ def test_an_exception_names_the_rule_and_the_line_and_nothing_is_written(tmp_pat
 
     plugin.write_text("def broken(:\n")
     assert b'mine.py", line 1' in command(*arguments, "--dry-run").stderr
+
+
+def test_numpys_types_and_widest_floats_are_results():
+    @regraft.function
+    def facts(w):
+        return w.dtype, np.longdouble(0.5)
+
+    assert holds("facts(w) == [f32, 0.5]")
+
+
+def test_an_exception_comes_before_its_notes_and_an_interrupt_stays_one():
+    error = ValueError("cause")
+    error.add_note("remark")
+
+    @regraft.function
+    def failing():
+        raise error
+
+    with pytest.raises(regraft.Error, match=r"(?s)raised ValueError: cause.*remark"):
+        holds("failing()")
+    error = KeyboardInterrupt()
+    with pytest.raises(KeyboardInterrupt):
+        holds("failing()")
+
+
+def test_plugins_keep_their_own_helpers_and_names(tmp_path):
+    def plugin(folder, name):
+        (tmp_path / folder).mkdir()
+        (tmp_path / folder / "helper.py").write_text(f"HOME = {folder!r}")
+        text = f"import helper, regraft\n@regraft.function\ndef {name}(): return helper.HOME"
+        (tmp_path / folder / "plugin.py").write_text(text)
+        return tmp_path / folder / "plugin.py"
+
+    first = plugin("a", "one")
+    for path in (first, plugin("b", "two"), first):
+        regraft.load_plugin(path)
+    assert holds('[one(), two()] == ["a", "b"]')
+    with pytest.raises(regraft.Error, match="already defined 'one'"):
+        regraft.load_plugin(plugin("c", "one"))
