@@ -39,6 +39,7 @@ def from_text(format: str, text: bytes, original: bytes) -> bytes:
         module = _hlo_text.from_text(new, old_module, old)
         if format == "mlir":
             return _to_stablehlo(module, new, original)
+        module += _hlo_text.unprinted(old_module, old, new)
         is_wrapped = original and old_module != original
         return _hlo_text.wrapped(module) if is_wrapped else module
 
@@ -73,7 +74,7 @@ def _read(format: str, data: bytes) -> tuple[bytes, str]:
             attributes = parsed.operation.attributes
             if theirs in attributes and attributes[theirs].value != 1:
                 counts += f", {ours}={attributes[theirs].value}"
-        if others := [name for name in _public_functions(parsed) if name != "main"]:
+        if others := _other_entries(parsed):
             raise Error(
                 f"HLO has only one entry, so the public function @{others[0]} would be lost"
             )
@@ -110,6 +111,23 @@ def _public_functions(module: Any) -> dict[str, Any]:
         if op.operation.name == "func.func"
         and ("sym_visibility" not in op.attributes or op.visibility.value == "public")
     }
+
+
+def _other_entries(module: Any) -> list[str]:
+    """JAX leaves the computations of some custom calls public, but they are no entries."""
+    from jax.extend.mlir import ir
+
+    others = [name for name in _public_functions(module) if name != "main"]
+    called: set[str] = set()
+
+    def note(op: Any) -> Any:
+        if "called_computations" in op.attributes:
+            called.update(symbol.value for symbol in op.attributes["called_computations"])
+        return ir.WalkResult.ADVANCE
+
+    if others:
+        module.operation.walk(note)
+    return [name for name in others if name not in called]
 
 
 def _to_stablehlo(module: bytes, text: str, original: bytes) -> bytes:
@@ -164,6 +182,8 @@ def _restore_interface(new: Any, original: bytes) -> None:
     with _parsed(original) as old:
         main = _public_functions(old)["main"]
         signature, of_module = str(main.type), kept(old.operation.attributes)
+        # A function's own attributes have no dialect's name before them.
+        of_main = {name: value for name, value in kept(main.attributes).items() if "." in name}
         of_ports = {
             side: [kept(ir.DictAttr(port)) for port in main.attributes[side]]
             for side in ("arg_attrs", "res_attrs")
@@ -174,6 +194,8 @@ def _restore_interface(new: Any, original: bytes) -> None:
         raise Error(f"the type of @main would change from {signature} to {main.type}")
     for name, value in of_module.items():
         new.operation.attributes[name] = ir.Attribute.parse(value)
+    for name, value in of_main.items():
+        main.attributes[name] = ir.Attribute.parse(value)
     for side, ports in of_ports.items():
         present = main.attributes[side] if side in main.attributes else [None] * len(ports)
         merged = [

@@ -1,9 +1,7 @@
 """Runs rules on what JAX compiles, before or after XLA optimises it. JAX is imported on use."""
 
-import dataclasses
 import functools
 import itertools
-import re
 from collections import Counter
 from collections.abc import Callable
 from typing import Any, Self
@@ -88,28 +86,22 @@ def register(rules: Rules | StrPath) -> Registration:
     return registration
 
 
-def rewrite(function: Callable[..., Any], rules: Rules | StrPath) -> Callable[..., Any]:
-    """A function whose program is that of `function`, rewritten before XLA optimises it.
-
-    It is traced and rewritten once for each kind of arguments, as `jax.jit` would trace it.
-    """
+def rewrite(
+    function: Callable[..., Any], rules: Rules | StrPath, **jit_options: Any
+) -> Callable[..., Any]:
+    """Like `jax.jit(function, **jit_options)`, but rewritten before XLA optimises it."""
     loaded = _for_jax(rules)
     import jax
 
+    from regraft._jax_call import call_rewritten
+
     @functools.wraps(function)
     def rewritten(*arguments: Any, **keywords: Any) -> Any:
-        # The program is used in this process only, so no custom call can have gone out of date.
-        jitted = jax.jit(function)
-        lowered = jitted.lower(*arguments, **keywords).as_text()
-        targets = set(re.findall(r"custom_call @([\w.]+)", lowered))
-        exported = jax.export.export(
-            jitted, disabled_checks=[*map(jax.export.DisabledSafetyCheck.custom_call, targets)]
-        )(*arguments, **keywords)
-        module, _ = apply(loaded, exported.mlir_module_serialized, format="mlir")
-        changed = dataclasses.replace(exported, mlir_module_serialized=module)
-        return changed.call(*arguments, **keywords)
+        return call_rewritten(
+            loaded, lambda given: function(*given[0], **given[1]), (arguments, keywords)
+        )
 
-    compiled: Callable[..., Any] = jax.jit(rewritten)
+    compiled: Callable[..., Any] = jax.jit(rewritten, **jit_options)
     return compiled
 
 

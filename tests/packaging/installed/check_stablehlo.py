@@ -1,6 +1,7 @@
 """StableHLO and XLA's protos, in the installed package beside JAX."""
 
 import os
+import re
 import subprocess
 import sys
 
@@ -34,6 +35,53 @@ def test_a_rewritten_function_works_alone_and_under_jit_and_grad():
     np.testing.assert_allclose(better(SMALL[0]), SMALL[0])
     np.testing.assert_allclose(jax.jit(lambda x: 2 * better(x))(SMALL), 2 * SMALL)
     np.testing.assert_allclose(jax.grad(lambda x: better(x).sum())(SMALL), 1)
+
+
+def test_vmap_and_forward_derivatives():
+    better = regraft.jax.rewrite(lambda x, y: growth(x) * y, EXPM1)
+    twice = jax.vmap(jax.vmap(better, (0, None)), (1, 0))
+    np.testing.assert_allclose(twice(SMALL, np.float32([1, 2])), SMALL * [[1], [2]], rtol=1e-6)
+    np.testing.assert_allclose(jax.jvp(better, (1e-10, 2.0), (1.0, 0.0)), [2e-10, 2], rtol=1e-6)
+    np.testing.assert_allclose(jax.hessian(better)(0.0, 3.0), 3)
+
+
+def test_an_argument_that_is_not_differentiated_adds_no_nan():
+    better = regraft.jax.rewrite(lambda x, z, n: growth(x) * n + x * jnp.sqrt(z), EXPM1)
+    assert jax.grad(better)(0.0, 0.0, 3) == 3
+
+
+def test_a_closure_over_traced_values():
+    def outer(scale):
+        return regraft.jax.rewrite(lambda x: growth(x) * scale, EXPM1)(SMALL).sum()
+
+    np.testing.assert_allclose(jax.jit(outer)(2.0), 8e-10, rtol=1e-6)
+    np.testing.assert_allclose(jax.vmap(outer)(jnp.ones(2)), 4e-10, rtol=1e-6)
+
+
+def test_static_and_donated_arguments():
+    def power(x, n):
+        return growth(x) * len(range(n))
+
+    x = jnp.array(SMALL)
+    better = regraft.jax.rewrite(power, EXPM1, static_argnames="n", donate_argnums=0)
+    np.testing.assert_allclose(better(x, 2), 2 * SMALL)
+    assert x.is_deleted()
+
+
+def test_explicit_shardings_need_no_mesh_in_the_context():
+    mesh = jax.make_mesh((2,), ("i",), axis_types=(jax.sharding.AxisType.Explicit,))
+    placed = jax.device_put(SMALL, NamedSharding(mesh, PartitionSpec("i")))
+    rules = "dialect hlo rule r { match Exp(x) rewrite Expm1(x) }"
+    result = regraft.jax.rewrite(jnp.exp, rules)(placed)
+    np.testing.assert_allclose(result, SMALL)
+    assert result.sharding.is_equivalent_to(placed.sharding, 2)
+
+
+def test_a_comparator_that_jax_leaves_public_is_no_second_entry():
+    better = regraft.jax.rewrite(lambda x: jax.lax.approx_max_k(growth(x), 1), EXPM1)
+    values, places = better(np.float32([1e-10, 3e-10, 2e-10]))
+    np.testing.assert_allclose(values, [3e-10])
+    assert places.tolist() == [1]
 
 
 def test_the_rest_of_a_rewritten_function_survives():
@@ -99,6 +147,38 @@ def test_protos_and_conversions(tmp_path):
         regraft.apply(None, tmp_path / "out.hlo.pb", tmp_path / "out.mlir")
         regraft.apply(None, tmp_path / "out.mlir", tmp_path / "out.hlo")
         assert "exponential-minus-one" in (tmp_path / "out.hlo").read_text()
+
+
+def test_a_proto_keeps_what_text_has_no_place_for():
+    module = jax.jit(growth).lower(SMALL).compiler_ir("hlo").as_serialized_hlo_module_proto()
+    # spmd_output_sharding, device_assignment and use_auto_spmd_partitioning
+    fields = b"\x62\x00" + b"\x7a\x09\x08\x01\x10\x01\x1a\x03\x0a\x01\x01" + b"\x80\x01\x01"
+    changed, report = regraft.apply(EXPM1, module + fields, format="hlo.pb")
+    assert report.rules == {"use_expm1": 1}
+    assert changed.endswith(fields)
+
+
+def test_float_attributes_keep_their_digits_and_main_its_attributes():
+    text = """func.func @main(%a: tensor<1xf32>, %x: tensor<1x1xf32>) -> tensor<1x1xf32>
+        attributes {tf.entry_function = {inputs = "a,x"}} {
+      %n = stablehlo.negate %a : tensor<1xf32>
+      %e = stablehlo.exponential %n {result_accuracy = #stablehlo.result_accuracy<
+        atol = 0.123456789, rtol = 0.987654321, ulps = 1,
+        mode = #stablehlo.result_accuracy_mode<TOLERANCE>>} : tensor<1xf32>
+      %b = "stablehlo.batch_norm_inference"(%x, %e, %a, %a, %a)
+        {epsilon = 0.123456791 : f32, feature_index = 1} : (tensor<1x1xf32>, tensor<1xf32>,
+        tensor<1xf32>, tensor<1xf32>, tensor<1xf32>) -> tensor<1x1xf32>
+      return %b : tensor<1x1xf32>
+    }"""
+    changed, _ = regraft.apply(
+        "dialect hlo rule r { match Negate(x) rewrite Abs(x) }", text, format="mlir"
+    )
+    assert "stablehlo.abs" in changed
+    assert 'tf.entry_function = {inputs = "a,x"}' in changed
+    numbers = {
+        key: float(value) for key, value in re.findall(r"(epsilon|.tol) = ([\d.e-]+)", changed)
+    }
+    assert numbers == {"atol": 0.123456789, "rtol": 0.987654321, "epsilon": 0.123456791}
 
 
 NEGATE = """(%a: tensor<f32>) -> tensor<f32> {
