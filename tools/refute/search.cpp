@@ -47,8 +47,15 @@ std::size_t kind_of(const Sketch& sketch) {
 std::optional<std::vector<Feed>> feeds_of(const Graph& graph) {
   constexpr std::int64_t kAnySize = 2;
   std::vector<Feed> feeds;
-  for (const NodeId parameter : graph.parameters(graph.main_region())) {
-    const ValueId value = graph.output(parameter);
+  const auto parameters = graph.parameters(graph.main_region());
+  std::vector<NodeId> inputs(parameters.begin(), parameters.end());
+  // A GraphDef lists none.
+  for (const NodeId node : graph.nodes(graph.main_region())) {
+    if (!graph.is_parameter(node) && !graph.fact(node, Symbol("fed")).is_none())
+      inputs.push_back(node);
+  }
+  for (const NodeId input : inputs) {
+    const ValueId value = graph.output(input);
     const Type type = graph.type(value);
     if (!type.is_tensor()) return std::nullopt;
     Tensor::Shape shape;

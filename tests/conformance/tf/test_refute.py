@@ -20,3 +20,7 @@ def test_every_op_can_be_sampled(tmp_path):
 
 def test_the_example_that_keeps_values_survives():
     assert_all_survive(ROOT / "examples/tf/pin_to_host.graft", "--trials", 12)
+
+
+def test_the_placeholders_of_a_test_with_a_function_are_fed():
+    assert_all_survive("tf/xla-fallback", "--set", "lazy=false", "--trials", 1)
