@@ -27,10 +27,16 @@ std::vector<std::size_t> to_positions(const Ints& axes, std::size_t rank, std::s
 }
 
 const Datum* NodeView::attribute(std::string_view name) const {
+  has_read_attributes_ = true;
   for (const Attribute& attribute : graph_.attributes(node_)) {
     if (attribute.name.str() == name) return &attribute.value;
   }
   return nullptr;
+}
+
+Datum NodeView::setting(std::string_view name) const {
+  has_read_attributes_ = true;
+  return graph_.attribute(node_, Symbol(name));
 }
 
 std::int64_t NodeView::integer(std::string_view name) const {

@@ -41,7 +41,7 @@ class NodeView {
   /// Null if it is absent.
   const Datum* attribute(std::string_view name) const;
   /// The attribute, else the op table's default, else `None`.
-  Datum setting(std::string_view name) const { return graph_.attribute(node_, Symbol(name)); }
+  Datum setting(std::string_view name) const;
   /// Whether the setting is there and not 0.
   bool flag(std::string_view name) const;
   std::int64_t integer(std::string_view name) const;
@@ -49,10 +49,13 @@ class NodeView {
   Ints integers(std::string_view name, Ints fallback = {}) const;
   std::string_view text(std::string_view name, std::string_view fallback) const;
   DType dtype(std::string_view name, DType fallback) const;
+  /// Whether an attribute has been asked for, present or not.
+  bool has_read_attributes() const { return has_read_attributes_; }
 
  private:
   const Graph& graph_;
   NodeId node_;
+  mutable bool has_read_attributes_ = false;
 };
 
 }  // namespace regraft::onnx

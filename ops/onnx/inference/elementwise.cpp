@@ -27,7 +27,9 @@ void broadcast_operands(Site& site) {
     is_trivial = is_trivial && adds_nothing(site, i);
   }
   // Before opset 7, only the second operand was broadcast, and only if an attribute said so.
-  if (is_trivial || site.attribute("broadcast") != nullptr) return same_shape(site);
+  if (is_trivial || (site.opset() < 7 && site.attribute("broadcast") != nullptr)) {
+    return same_shape(site);
+  }
   Extents shape = site.shape(0);
   for (std::size_t i = 1; i < site.operand_count(); ++i) shape = broadcast(shape, site.shape(i));
   site.set_shape(0, shape);

@@ -80,6 +80,11 @@ void infer_site(Site& site) {
   if (rule != nullptr) apply(*rule, site);
 }
 
+/// A user's declaration of an op may list none of the attributes that its rule reads.
+bool follows_from_key(const Site& site, const TypeMemo::Key& key) {
+  return !site.has_read_elements() && (key.attributes != nullptr || !site.has_read_attributes());
+}
+
 }  // namespace
 
 void infer_as(std::string_view op, Site& site) { apply(*standard_rule(Symbol(op)), site); }
@@ -99,7 +104,7 @@ Inferred infer_node(const Typing& typing, NodeId node) {
   try {
     infer_site(site);
     inferred.types = site.take_types();
-    if (has_key && !site.has_read_elements() && inferred.types[0].dtype() != DType::Unknown) {
+    if (has_key && follows_from_key(site, key) && inferred.types[0].dtype() != DType::Unknown) {
       memo.add(graph, key, inferred.types[0]);
     }
   } catch (const InvalidNode&) {

@@ -89,8 +89,8 @@ class Site : public TypedNode {
   mutable bool has_read_elements_ = false;
 };
 
-/// How to infer the outputs of some ops. `RecentResults` relies on rules reading their operands'
-/// elements only through the site.
+/// How to infer the outputs of some ops. `TypeMemo` relies on rules reading attributes, and their
+/// operands' elements, only through the site.
 struct InferenceRule {
   /// Separated by spaces.
   std::string_view ops;
