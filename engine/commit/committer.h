@@ -30,6 +30,8 @@ class Committer {
   /// What `commit` would give or throw; the graph stays as it was.
   bool rehearse();
   bool is_plain() const { return static_cast<bool>(plain_replacement().old_value); }
+  /// Call it when nothing may still read the constants that commits have removed.
+  void drop_removed_tensors() { remover_.drop_tensors(); }
 
   /// After a commit, the nodes that are new or changed, and those that lost a use and live on.
   const NodeSet& touched() const { return touched_; }

@@ -49,7 +49,7 @@ void Remover::remove_nested(NodeId node) {
 // The operands stay readable, for traces and for writers that look at a new node's origin.
 void Remover::disconnect(NodeId node) {
   editor_.set_live(node, false);
-  if (graph_.operands(node).empty()) editor_.drop_large_tensors(node);
+  if (graph_.operands(node).empty()) removed_leaves_.push_back(node);
   for (const UseId use : graph_.operands(node)) {
     if (!graph_.value(use)) continue;
     editor_.unlink(use);

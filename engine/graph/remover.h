@@ -21,6 +21,11 @@ class Remover {
   void release(NodeId node) { released_.push_back(node); }
   /// Removes the released nodes that are dead, and so on. Appends those that live on.
   void collect(std::vector<NodeId>& survivors);
+  /// Frees the large tensors of the constants removed so far, which can then no longer be read.
+  void drop_tensors() {
+    for (const NodeId node : removed_leaves_) editor_.drop_large_tensors(node);
+    removed_leaves_.clear();
+  }
 
  private:
   [[gnu::noinline]] bool is_wide_node_unused(NodeId node) const;
@@ -31,6 +36,7 @@ class Remover {
   GraphEditor editor_;
   std::vector<NodeId> released_;
   std::vector<NodeId> nested_;
+  std::vector<NodeId> removed_leaves_;
   mutable std::unordered_map<NodeId, std::size_t> used_outputs_;
 };
 

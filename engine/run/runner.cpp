@@ -152,6 +152,7 @@ class Runner final : public Pass {
     if constexpr (checking::kEnabled) checking::before_commit(committer_);
     if (!committer_.commit()) return false;
     interpreter_.note_changes(committer_.touched());
+    if (!is_within_once_) committer_.drop_removed_tensors();
     return true;
   }
 
@@ -284,6 +285,7 @@ class Runner final : public Pass {
   }
 
   void run_once(Step& step) {
+    const Scoped within(is_within_once_, true);
     const std::size_t node_limit = graph().node_limit();
     auto outer = state().exchange_frozen(std::vector<SessionState::Result>());
     begin_sweep();
@@ -332,6 +334,8 @@ class Runner final : public Pass {
   /// Null while steps run on the whole graph.
   const Stretch* stretch_ = nullptr;
   bool is_applying_ = false;
+  /// Analyses and cached calls then outlast edits, and may name constants that have been removed.
+  bool is_within_once_ = false;
 };
 
 }  // namespace
