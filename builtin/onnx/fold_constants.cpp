@@ -21,7 +21,7 @@ constexpr std::size_t kMaxOutputs = 1024;
 
 class Folder {
  public:
-  explicit Folder(Pass& pass) : pass_(pass), graph_(pass.graph()), growth_(graph_) {}
+  Folder(Pass& pass, std::size_t nodes) : pass_(pass), graph_(pass.graph()), growth_(pass, nodes) {}
 
   void visit(NodeId node) {
     const Kernel* const kernel = find_kernel(graph_.op(node));
@@ -129,8 +129,9 @@ class Folder {
 }  // namespace
 
 void fold_constants(Pass& pass) {
-  Folder folder(pass);
-  for (const NodeId node : pass.nodes()) {
+  const std::vector<NodeId> nodes = pass.nodes();
+  Folder folder(pass, nodes.size());
+  for (const NodeId node : nodes) {
     if (pass.graph().is_live(node) && !pass.graph().is_hidden(node)) folder.visit(node);
   }
 }

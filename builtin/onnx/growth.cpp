@@ -28,8 +28,14 @@ std::size_t stored_bytes(const Graph& graph, ValueId value) {
 
 }  // namespace
 
+GrowthPolicy::GrowthPolicy(Session& session, std::size_t nodes)
+    : graph_(session.graph()), stock_(session.run_state<Stock>()) {
+  stock_.age += nodes;
+  if (stock_.age >= graph_.node_count()) stock_ = {};
+}
+
 void GrowthPolicy::take_stock() {
-  constant_bytes_ = 0;
+  stock_ = {};
   // Neither Constant nodes nor functions count as ops: a second run may find them gone.
   std::size_t ops = 1;
   for (std::vector<RegionId> pending = {graph_.main_region()}; !pending.empty();) {
@@ -39,21 +45,21 @@ void GrowthPolicy::take_stock() {
       if (!graph_.operands(node).empty()) {
         ++ops;
       } else if (graph_.output(node)) {
-        constant_bytes_ += stored_bytes(graph_, graph_.output(node));
+        stock_.constant_bytes += stored_bytes(graph_, graph_.output(node));
       }
       for (const Call& call : graph_.calls(node)) {
         if (graph_.owner(call.region) == node) pending.push_back(call.region);
       }
     }
   }
-  allowance_ = kNodeBytes + constant_bytes_ / (kGrowthDivisor * ops);
+  stock_.allowance = kNodeBytes + stock_.constant_bytes / (kGrowthDivisor * ops);
 }
 
 bool GrowthPolicy::allows(NodeId node, std::size_t bytes) {
   if (bytes <= kNodeBytes) return true;
-  if (allowance_ == 0) take_stock();
-  return bytes <= allowance_ || constant_bytes_ + bytes <= kSmallModelBytes ||
-         bytes <= allowance_ + bytes_freed(node);
+  if (stock_.allowance == 0) take_stock();
+  return bytes <= stock_.allowance || stock_.constant_bytes + bytes <= kSmallModelBytes ||
+         bytes <= stock_.allowance + bytes_freed(node);
 }
 
 void GrowthPolicy::postpone(NodeId node, std::size_t bytes) {
@@ -63,7 +69,7 @@ void GrowthPolicy::postpone(NodeId node, std::size_t bytes) {
     if (operand != postponed_.end()) work += operand->second.work;
   }
   if (work > kMaxWork) return;
-  postponed_.emplace(graph_.output(node), Recipe{allowance_ + bytes_freed(node), work});
+  postponed_.emplace(graph_.output(node), Recipe{stock_.allowance + bytes_freed(node), work});
 }
 
 std::size_t GrowthPolicy::bytes_freed(NodeId node) const {

@@ -4,6 +4,7 @@
 #include <unordered_map>
 
 #include "regraft/graph.h"
+#include "regraft/rewriter.h"
 
 namespace regraft::builtin::onnx {
 
@@ -13,12 +14,13 @@ namespace regraft::builtin::onnx {
 /// that ran out would be fresh in a second run, which would then fold more.
 class GrowthPolicy {
  public:
-  explicit GrowthPolicy(const Graph& graph) : graph_(graph) {}
+  /// For one call of a pass, which has been given this many nodes.
+  GrowthPolicy(Session& session, std::size_t nodes);
 
   /// Whether constants of this size may replace the node.
   bool allows(NodeId node, std::size_t bytes);
   /// Notes a constant that has been added.
-  void record(std::size_t bytes) { constant_bytes_ += bytes; }
+  void record(std::size_t bytes) { stock_.constant_bytes += bytes; }
 
   /// Notes a node of one output whose result is too large to store. What it was allowed passes to
   /// its users, so that a chain is judged by its end. A chain that is costly to compute is not
@@ -35,6 +37,15 @@ class GrowthPolicy {
     std::size_t work = 0;
   };
 
+  /// It outlasts calls on a few nodes, since taking it anew for each would be quadratic.
+  struct Stock {
+    std::size_t constant_bytes = 0;
+    /// What any one fold may add; 0 until stock is taken.
+    std::size_t allowance = 0;
+    /// How many nodes later calls have been given.
+    std::size_t age = 0;
+  };
+
   /// Put off until a fold is not tiny, since it looks at every constant.
   void take_stock();
   /// The node's share of the operands that folding will leave unused.
@@ -42,9 +53,7 @@ class GrowthPolicy {
   bool reads_only_constants(NodeId node) const;
 
   const Graph& graph_;
-  std::size_t constant_bytes_ = 0;
-  /// What any one fold may add; 0 until stock is taken.
-  std::size_t allowance_ = 0;
+  Stock& stock_;
   std::unordered_map<ValueId, Recipe> postponed_;
 };
 
