@@ -110,12 +110,36 @@ def test_a_nan_in_the_cache_shows_where_it_did(name, kind, folder):
     np.testing.assert_allclose(got, want, atol=1e-4, equal_nan=True)
 
 
+EMPTY_BATCH = """
+import sys
+from pathlib import Path
+from tests.conformance.onnx.transformers import corpus
+old, new = (corpus.open_session(Path(path)) for path in sys.argv[1:])
+inputs = {name: x[:0] for name, x in corpus.feeds(old, corpus.Case(1, 7, 3)).items()}
+want, got = ([x.shape for x in session.run(None, inputs)] for session in (old, new))
+assert got == want, got
+"""
+
+
+def test_rotation_and_grouped_heads_take_an_empty_batch(folder):
+    # The export itself takes one only in the newest onnxruntime.
+    paths = [folder / f"qwen2_past_sdpa_op20_dynamo{end}.onnx" for end in ("", ".fast")]
+    subprocess.run([newest_python(), "-B", "-c", EMPTY_BATCH, *paths], cwd=ROOT, check=True)
+
+
+def test_a_stored_triangle_does_not_hide_the_length_from_simplify(folder, tmp_path):
+    source, result = folder / "gpt2_past_eager_op14.onnx", tmp_path / "simple.onnx"
+    regraft("apply", "-r", "onnx/simplify", source, "-o", result)
+    assert ops_of(result).total() <= 149
+    assert_right(source, result)
+
+
 def test_what_is_known_of_a_cache():
     assert "5 passed" in regraft("test", Path(__file__).with_name("cache_lengths.graft")).stdout
 
 
 def test_the_rules_survive_refutation():
     families = ["attention", "attention-operands", "attention-spellings", "contrib-layers"]
-    families += ["grouped-heads", "masks", "rotary"]
+    families += ["causal-masks", "grouped-heads", "masks", "rotary"]
     report = refute(*(f"onnx/{family}" for family in families), "--trials", 1)
     assert {one["outcome"] for one in report.values()} == {"survived"}
