@@ -46,6 +46,7 @@ def test_every_shipped_rule_takes_part(tmp_path):
     model, report = tmp_path / "model.onnxtxt", tmp_path / "report.json"
     model.write_text("g (float[2] x) => (float[2] y) { y = Relu(x) }")
     sets = ["-r", "onnx/upgrade", "--set", "opset=25", "-r", "onnx/accelerate", "-r", "onnx/fp16"]
+    sets += ["-r", "onnx/unroll-loops"]
     regraft("apply", *sets, model, "-o", tmp_path / "out.onnx", "--report", report)
     named = set(json.loads(report.read_text())["rules"])
     folder = ROOT / "rules" / "onnx"
