@@ -123,6 +123,22 @@ def test_random_scans(seed, tmp_path):
     assert loops_in(unroll(text, tmp_path)) == 0
 
 
+@pytest.mark.parametrize(("second", "left"), [("3", 0), ("4", 2), ("N", 2)])
+def test_a_scan_in_a_function_has_the_length_that_all_calls_give(second, left, tmp_path):
+    text = f"""{header(17)} g (float[2] x, float[3, 2] a, float[{second}, 2] b) => (float[2] y) {{
+      middle = local.Outer(x, a)
+      y = local.Inner(middle, b)
+    }}
+    <domain: "local", opset_import: ["local": 1]> Outer (x, xs) => (y) {{ y = local.Inner(x, xs) }}
+    <domain: "local", opset_import: ["": 17]> Inner (x, xs) => (y) {{
+      y = Scan(x, xs) <num_scan_inputs = 1,
+          body = step (float[2] h, float[2] p) => (float[2] next) {{
+        next = Sub(p, h)
+      }}>
+    }}"""
+    assert loops_in(unroll(text, tmp_path)) == left
+
+
 @pytest.mark.parametrize(("lengths", "left"), [('""', 0), ("full", 0), ("short", 1)])
 def test_a_scan_with_a_batch(lengths, left, tmp_path):
     text = f"""{header(8)}
