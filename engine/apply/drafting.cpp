@@ -27,6 +27,11 @@ void drop_omitted_operands(const OpInfo* op, NodeSpec& spec) {
   while (!spec.operands.empty() && !spec.operands.back()) spec.operands.pop_back();
 }
 
+bool is_function_without_results(const Graph& graph, Symbol op) {
+  const RegionId function = graph.find_function(op.str());
+  return function && graph.result(function) && graph.operands(graph.result(function)).empty();
+}
+
 }  // namespace
 
 NodeId Application::build_in(RegionId region, NodeSpec spec) {
@@ -83,6 +88,7 @@ NodeId Application::add_draft(RegionId region, NodeSpec spec, bool hidden) {
   if (output_count == 0) {
     const OpInfo* const op = hidden ? nullptr : graph().op_info(spec.op);
     output_count = op != nullptr ? default_output_count(*op, spec.attributes) : 1;
+    if (op == nullptr && !hidden && is_function_without_results(graph(), spec.op)) output_count = 0;
   }
   if (output_count > limits::kListSize) {
     throw Error(fmt::format("{} would have {} outputs", spec.op.str(), output_count));

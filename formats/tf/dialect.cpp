@@ -149,6 +149,7 @@ bool TfDialect::is_back_edge(Symbol from_op, Symbol to_op) const {
 }
 
 Datum TfDialect::module_attribute(std::string_view key) const {
+  if (key == "signatures") return model_.signatures;
   return key == "keep" ? Datum(model_.kept) : Datum();
 }
 
@@ -187,7 +188,7 @@ void TfDialect::complete(const Graph& graph, NodeId /*root*/, NodeSpec& spec) co
   }
   if (const OpInfo* const op = model_.signature(graph, spec.op)) {
     derive_attributes(graph, *op, spec);
-  } else if (spec.types.empty()) {
+  } else if (spec.types.empty() && !graph.find_function(spec.op.str())) {
     spec.types.emplace_back();
   }
 }

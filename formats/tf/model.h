@@ -46,6 +46,8 @@ struct Body {
   std::vector<Fetch> fetches;
   /// The `producer` of the GraphDef that this is, or is in.
   std::uint64_t producer = 0;
+  /// Whether an Assign may change a variable's shape, which makes `_output_shapes` stale.
+  bool resizes_variables = false;
 };
 
 struct Model {
@@ -65,6 +67,8 @@ struct Model {
   std::unordered_set<NodeId> fed;
   /// The names of the nodes that the user asked to keep.
   List kept;
+  /// For each way in which a wrapper runs its graph, the names of the nodes fed and fetched.
+  List signatures;
   /// In a function, what follows the node's name for an output that no signature accounts for.
   std::unordered_map<ValueId, std::string_view> output_suffixes;
 

@@ -87,14 +87,15 @@ bool reads_operand_types(const Graph& graph, NodeId node) {
 }
 
 List Inference::stated_shapes(const Graph& graph, NodeId node) const {
+  const Body& body = model_.body(graph, graph.region(node));
   if (graph.op(node).str().starts_with("Placeholder")) {
     // Before this version, a Placeholder's empty shape stood for an unknown one.
     constexpr std::uint64_t kScalarPlaceholders = 22;
     const Datum shape = graph.attribute(node, names().shape);
     const PartialShape sizes = as_shape(shape);
-    const Body& body = model_.body(graph, graph.region(node));
     if (sizes && (!sizes->empty() || body.producer >= kScalarPlaceholders)) return {shape};
   }
+  if (body.resizes_variables) return {};
   const Datum hint = graph.attribute(node, names().output_shapes);
   return hint.is(Datum::Kind::List) ? hint.as_list() : List();
 }

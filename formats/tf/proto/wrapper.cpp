@@ -1,5 +1,7 @@
 #include "formats/tf/proto/wrapper.h"
 
+#include <utility>
+
 #include "formats/tf/proto/messages.h"
 #include "regraft/error.h"
 
@@ -64,6 +66,9 @@ void read_collection(const MapEntry& collection, Wrapper& wrapper) {
     return find_all_bytes(find_bytes(collection.value, list), collection_def::kValueOfList);
   };
   append(wrapper.mentioned, values(collection_def::kNodes));
+  if (collection.key == "saved_model_main_op" || collection.key == "legacy_init_op") {
+    wrapper.signatures.push_back({.fed = {}, .fetched = values(collection_def::kNodes)});
+  }
   for (const std::string_view bytes : values(collection_def::kBytes)) {
     add_embedded_strings(bytes, 0, wrapper.mentioned);
   }
@@ -73,12 +78,20 @@ void read_collection(const MapEntry& collection, Wrapper& wrapper) {
   }
 }
 
-void read_signature(std::string_view signature, Wrapper& wrapper) {
-  for (const Field& field : Fields(signature)) {
+void add_signature(Wrapper::Signature signature, Wrapper& wrapper) {
+  append(wrapper.fed, signature.fed);
+  append(wrapper.mentioned, signature.fetched);
+  wrapper.signatures.push_back(std::move(signature));
+}
+
+Wrapper::Signature read_signature(std::string_view message) {
+  Wrapper::Signature signature;
+  for (const Field& field : Fields(message)) {
     if (!field.is(signature_def::kInputs) && !field.is(signature_def::kOutputs)) continue;
     add_tensor_names(MapEntry(field.bytes()).value,
-                     field.is(signature_def::kInputs) ? wrapper.fed : wrapper.mentioned);
+                     field.is(signature_def::kInputs) ? signature.fed : signature.fetched);
   }
+  return signature;
 }
 
 void read_object(std::string_view object, Wrapper& wrapper) {
@@ -106,13 +119,15 @@ Wrapper read_wrapper(std::string_view meta_graph_def) {
       wrapper.op_defs =
           find_all_bytes(find_bytes(field.bytes(), meta_info::kOpList), meta_info::kOpOfList);
     } else if (field.is(meta_graph::kSaver)) {
-      wrapper.fed.push_back(find_bytes(field.bytes(), saver_def::kFilename));
-      wrapper.mentioned.push_back(find_bytes(field.bytes(), saver_def::kSave));
-      wrapper.mentioned.push_back(find_bytes(field.bytes(), saver_def::kRestore));
+      for (const Tag op : {saver_def::kSave, saver_def::kRestore}) {
+        add_signature({.fed = {find_bytes(field.bytes(), saver_def::kFilename)},
+                       .fetched = {find_bytes(field.bytes(), op)}},
+                      wrapper);
+      }
     } else if (field.is(meta_graph::kCollections)) {
       read_collection(MapEntry(field.bytes()), wrapper);
     } else if (field.is(meta_graph::kSignatures)) {
-      read_signature(MapEntry(field.bytes()).value, wrapper);
+      add_signature(read_signature(MapEntry(field.bytes()).value), wrapper);
     } else if (field.is(meta_graph::kAssets)) {
       add_tensor_names(find_bytes(field.bytes(), asset_def::kTensorInfo), wrapper.fed);
     } else if (field.is(meta_graph::kObjects)) {

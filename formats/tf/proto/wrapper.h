@@ -8,10 +8,17 @@ namespace regraft::tf {
 
 /// What the rest of a MetaGraphDef says about its graph.
 struct Wrapper {
+  struct Signature {
+    std::vector<std::string_view> fed;
+    std::vector<std::string_view> fetched;
+  };
+
   /// Names of tensors and nodes that it refers to. Some may name nothing in the graph.
   std::vector<std::string_view> mentioned;
   /// Those that the caller feeds.
   std::vector<std::string_view> fed;
+  /// The ways to run the graph: its signatures, and the ops that save, restore and initialize it.
+  std::vector<Signature> signatures;
   /// The Const nodes whose values are saved objects.
   std::vector<std::string_view> constants;
   /// By function, the tensors in it that saved objects refer to.

@@ -15,6 +15,12 @@
 namespace regraft::tf {
 namespace {
 
+List node_names_in(const std::vector<std::string_view>& tensors) {
+  List names;
+  for (const std::string_view tensor : tensors) names.emplace_back(node_name_in(tensor));
+  return names;
+}
+
 class Reader {
  public:
   Reader(Graph& graph, Model& model, const ReadOptions& options)
@@ -47,6 +53,9 @@ class Reader {
       const Symbol name = op.name;
       model_.described_ops.emplace(name, std::move(op));
     }
+    for (const auto& [fed, fetched] : wrapper.signatures) {
+      model_.signatures.emplace_back(List{node_names_in(fed), node_names_in(fetched)});
+    }
     read_graph_def(graphs.front(), wrapper);
   }
 
@@ -72,6 +81,7 @@ class Reader {
     for (const std::string_view function : functions) declare(function, producer, library);
 
     BodyReader(graph_, model_, model_.bodies[first], library).read_graph(wrapper, options_.keep);
+    model_.bodies[first].resizes_variables = resizes_variables(model_.bodies[first]);
     for (Body& body : std::span(model_.bodies).subspan(first + 1)) {
       try {
         BodyReader(graph_, model_, body, library).read_function(wrapper);
@@ -79,6 +89,17 @@ class Reader {
         throw Error(fmt::format("in function '{}': {}", graph_.name(body.region), error.what()));
       }
     }
+  }
+
+  bool resizes_variables(const Body& body) const {
+    const Symbol assign("Assign");
+    const Symbol validate_shape("validate_shape");
+    for (const NodeId node : body.nodes) {
+      if (graph_.op(node) == assign && graph_.attribute(node, validate_shape) == Datum(false)) {
+        return true;
+      }
+    }
+    return false;
   }
 
   void declare(std::string_view function, std::uint64_t producer, Library& library) {

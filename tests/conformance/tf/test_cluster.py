@@ -90,5 +90,98 @@ def test_a_random_graph_gives_the_same_values(seed, fallback, tmp_path):
     assert_same_values(before, variants, runs)
 
 
+def assert_clustered_alike(graph, folder, *options, feeds=None):
+    """Gives the result, expanded if it has a fallback, once `y` has come out the same."""
+    source = save(graph.as_graph_def(), folder / "in.pb")
+    result = folder / "expanded.pb"
+    regraft("apply", "-r", "tf/cluster", "-r", "tf/xla-fallback", *options, source, "-o", result)
+    before, after = (Graph(read_message(path)) for path in (source, result))
+    assert_same_values(
+        before, {"the result": after.proto}, Case(feeds=[feeds or {}], fetches=["y"])
+    )
+    return after
+
+
+def test_what_xla_refuses_or_computes_differently_stays(tmp_path):
+    with tf.Graph().as_default() as graph:
+        x = tf.sin(-v1.placeholder(tf.float32, [2, 2], name="x"))
+        whole = -v1.placeholder(tf.int32, [2], name="whole")
+        z = -v1.placeholder(tf.complex64, [2], name="z")
+        margins = [[0, 0], [1, 1], [1, 0], [0, 0]]
+        results = [
+            tf.raw_ops.Equal(x=whole, y=[1, 2, 3], incompatible_shape_error=False),
+            tf.raw_ops.NotEqual(x=whole, y=[[1], [2]], incompatible_shape_error=False),
+            tf.raw_ops.Round(x=whole),
+            tf.raw_ops.Cast(x=whole, DstT=tf.int8, Truncate=True),
+            tf.raw_ops.Cast(x=z, DstT=tf.bool),
+            tf.raw_ops.RsqrtGrad(y=z, dy=z),
+            tf.acosh(z),
+            tf.nn.max_pool2d(tf.cast(whole, tf.float32)[None, :, None, None], 2, 1, margins),
+            tf.maximum(x, 0.0),
+            tf.nn.relu6(x),
+            tf.reduce_max(x, 1),
+            tf.argmin(x, 1),
+        ]
+        parts = [tf.reshape(tf.cast(result, tf.complex64), [-1]) for result in results]
+        tf.concat(parts, 0, name="y")
+    feeds = {"x": [[float("nan"), 1], [2, float("nan")]], "z": [0.3 + 0.5j, -2j]}
+    after = assert_clustered_alike(graph, tmp_path, feeds=feeds)
+    assert not after.having(["NotEqual", "Sin"])
+
+
+def test_a_maximum_joins_if_nans_do_not_matter(tmp_path):
+    with tf.Graph().as_default() as graph:
+        tf.maximum(tf.sin(v1.placeholder(tf.float32, [2], name="x")), 0.0, name="y")
+    after = assert_clustered_alike(graph, tmp_path, "--set", "ignore_nans=true")
+    assert not after.having(["Maximum"])
+
+
+def test_a_view_of_a_variable_shows_a_later_write(tmp_path):
+    with tf.Graph().as_default() as graph:
+        x = v1.placeholder(tf.float32, [2, 2], name="x")
+        variable = tf.raw_ops.VariableV2(shape=[2, 2], dtype=tf.float32)
+        view = tf.reshape(tf.identity(tf.raw_ops.Assign(ref=variable, value=x)), [4])
+        with tf.control_dependencies([tf.sin(tf.sin(view))]):
+            write = tf.raw_ops.AssignAdd(ref=variable, value=x)
+        with tf.control_dependencies([write]):
+            tf.debugging.check_numerics(view, "", name="y")
+    assert not assert_clustered_alike(graph, tmp_path).having(["Sin"])
+
+
+def test_a_fallback_without_results(tmp_path):
+    with tf.Graph().as_default() as graph:
+        x = v1.placeholder(tf.float32, [2], name="x")
+        with tf.control_dependencies([tf.cos(tf.sin(x))]):
+            tf.debugging.check_numerics(x, "", name="y")
+    assert assert_clustered_alike(graph, tmp_path, "--set", "fallback=true").having(["_XlaRun"])
+
+
+def test_a_signature_needs_only_its_own_feeds(tmp_path):
+    with tf.Graph().as_default() as graph:
+        x, label = (v1.placeholder(tf.float32, [2], name=name) for name in ("x", "label"))
+        scale = tf.exp(-tf.constant([1.0, 2.0]))
+        setup = tf.group(tf.sin(scale), name="setup")
+        y = tf.tanh(x * scale, name="y")
+        loss = tf.square(y - label, name="loss")
+        v1.add_to_collection("saved_model_main_op", setup)
+        meta = v1.train.export_meta_graph()
+        for name, feeds, fetch in [("serve", [x], y), ("judge", [x, label], loss)]:
+            inputs = {tensor.op.name: tensor for tensor in feeds}
+            signature = v1.saved_model.predict_signature_def(inputs, {"result": fetch})
+            meta.signature_def[name].CopyFrom(signature)
+    result = tmp_path / "out.meta"
+    regraft("apply", "-r", "tf/cluster", save(meta, tmp_path / "in.meta"), "-o", result)
+    after = Graph(v1.MetaGraphDef.FromString(result.read_bytes()).graph_def)
+
+    def feeds_of(name):
+        earlier = [feeds_of(text.lstrip("^").split(":")[0]) for text in after.nodes[name].input]
+        return {name} if after.op(name) == "Placeholder" else set().union(*earlier)
+
+    assert [feeds_of(name) for name in ("setup", "y", "loss")] == [set(), {"x"}, {"x", "label"}]
+    assert len(after.having(["PartitionedCall"])) == 3
+    before = Graph(graph.as_graph_def())
+    assert_same_values(before, {"the result": after.proto}, Case(fetches=["y", "loss"]))
+
+
 def test_the_rule_sets_own_tests_pass_and_fire_every_rule():
     assert "no test fires" not in regraft("test", "tf/cluster").stdout

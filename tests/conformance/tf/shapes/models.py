@@ -209,3 +209,15 @@ def test_variables():
             return [read, rows, tf.identity(fixed), tf.identity(loose)]
 
     assert shapes_at(build) == [[None, 3], [4, 3], [2, 3], None]
+
+
+@pytest.mark.parametrize("add_shapes", [False, True])
+def test_a_variable_that_is_resized_through_another_reference(add_shapes):
+    """TensorFlow's own inference, and so `_output_shapes`, keep the shape that it starts with."""
+    with tf.Graph().as_default() as graph:
+        variable = tf.raw_ops.VariableV2(shape=[2], dtype=tf.float32)
+        write = v1.assign(v1.assign(variable, [1.0, 2.0]), [1.0, 2.0, 3.0], validate_shape=False)
+        with tf.control_dependencies([write]):
+            y = tf.negative(variable)
+    assert real_shapes(graph, [y], {}) == {y.name: (3,)}
+    assert inferred_shapes(graph.as_graph_def(add_shapes=add_shapes))[y.name].rank is None
