@@ -12,6 +12,10 @@ target_compile_options(
             # GCC 12 wrongly reports overlapping copies and uninitialised reads in libstdc++.
             $<$<CXX_COMPILER_ID:GNU>:-Wshadow=local -Wno-restrict -Wno-maybe-uninitialized>)
 target_link_libraries(regraft_internal INTERFACE Boost::headers fmt::fmt)
+# <fmt/core.h> is the light header that has fmt::format, but from fmt 12 on only when asked.
+if(fmt_VERSION VERSION_GREATER_EQUAL 12)
+  target_compile_definitions(regraft_internal INTERFACE FMT_DEPRECATED_HEAVY_CORE)
+endif()
 
 # regraft_sources(TARGET SOURCE...): with REGRAFT_UNITY, each folder is compiled as one unit.
 function(regraft_sources target)
