@@ -7,6 +7,7 @@
 #include <algorithm>
 #include <array>
 #include <boost/algorithm/string/predicate.hpp>
+#include <span>
 #include <unordered_map>
 
 #include "dsl/lower/literals.h"
@@ -131,7 +132,7 @@ class YamlReader {
       if (allowed.size() != 0 && std::ranges::count(allowed, key.text) == 0) {
         std::string advice = suggest(key.text, allowed);
         if (advice.empty()) {
-          advice = fmt::format("; the keys here are {}", fmt::join(allowed, ", "));
+          advice = fmt::format("; the keys here are {}", fmt::join(std::span(allowed), ", "));
         }
         diagnostics_.error(key.span, fmt::format("unknown key '{}'{}", key.text, advice));
       } else if (const auto [first, added] = seen.try_emplace(key.text, key.span); !added) {
