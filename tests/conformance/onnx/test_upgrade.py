@@ -91,6 +91,7 @@ FORMS = {
     "upsample linear": (9, SCALES % "1, 1, 2, 1.5" + ' y = Upsample<mode = "linear">(x, s)'),
     "resize down": (10, SCALES % "1, 1, 0.6, 0.4" + " y = Resize(x, s)"),
     "resize linear": (10, SCALES % "1, 1, 0.6, 1.7" + ' y = Resize<mode = "linear">(x, s)'),
+    "resize barely up": (10, SCALES % "1, 1, 1.01, 0.5" + " y = Resize(x, s)"),
     "resize computed": (10, SCALES % "1, 1, 0.6, 1.7" + " t = Abs(s) y = Resize(x, t)"),
     "resize shifted": (
         11,
