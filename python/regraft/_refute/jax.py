@@ -29,6 +29,8 @@ _HASTE = (
     ("xla_llvm_disable_expensive_passes", True),
 )
 _DEVICES = re.compile(rb"replica_groups|source_target_pairs|replica_count|num_partitions")
+# XLA's pipeline takes no fusion that it has not made itself, and may abort on one.
+_FUSION = re.compile(r" fusion(\([^()]*\)), kind=k\w+, calls=")
 _INSTRUCTION = re.compile(r"^ +(?:ROOT )?(%\S+) = (\w+\[[\d,]*\])", re.MULTILINE)
 
 
@@ -64,7 +66,8 @@ class _Call:
     def of(graph: bytes, rounds: Sequence[Values], prefix: str) -> "_Call":
         module = _hlo.hlo_module_from_text(graph.decode())
         shape = _hlo.XlaComputation(module.as_serialized_hlo_module_proto()).program_shape()
-        text = _computations(module).replace("%", f"%{prefix}.")
+        text = _FUSION.sub(r" call\1, to_apply=", _computations(module))
+        text = text.replace("%", f"%{prefix}.")
         entry = re.findall(r"ENTRY (%\S+)", text)[0]
         text = text.replace("ENTRY ", "")
         return _Call(text, entry, shape.parameter_shapes(), shape.result_shape(), rounds)

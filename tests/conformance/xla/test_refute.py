@@ -25,3 +25,7 @@ def test_the_shipped_rules_survive_on_several_devices():
 def test_the_examples_survive():
     examples = [*ROOT.glob("examples/hlo/*.graft"), *ROOT.glob("examples/jax/*.graft")]
     assert_all_survive(*sorted(examples), "--trials", 24)
+
+
+def test_a_fusion_of_several_results_refutes_no_rule():
+    assert_all_survive("hlo/fuse-elementwise", "--seed", 1, "--trials", 110)
