@@ -1,5 +1,8 @@
 #include "builtin/structure/structure.h"
 
+// Before the sparse graph, whose `get` would hide the one that the disjoint sets need.
+#include "builtin/structure/contraction.h"
+
 #include <algorithm>
 #include <boost/graph/breadth_first_search.hpp>
 #include <boost/graph/compressed_sparse_row_graph.hpp>
@@ -10,7 +13,6 @@
 #include <vector>
 
 #include "builtin/core/arguments.h"
-#include "builtin/structure/contraction.h"
 #include "regraft/dict.h"
 #include "regraft/operators.h"
 
