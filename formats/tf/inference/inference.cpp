@@ -190,7 +190,7 @@ Datum Inference::computed_elements(const Graph& graph, ValueId value) try {
   if (graph.is_hidden(node) || graph.outputs(node).size() > kMostElements) return {};
   if (model_.is_fed(graph, node)) return {};
   const Scoped deeper(search_.depth, search_.depth + 1);
-  const Datum all = evaluated(graph, node, names().elements);
+  Datum all = evaluated(graph, node, names().elements);
   if (!all.is(Datum::Kind::List)) return {};
   const std::vector<Port>& ports = graph.op_info(graph.op(node))->outputs;
   if (ports.size() == 1 && !ports[0].variadic) return all;
