@@ -1,5 +1,7 @@
 """--inputs, --outputs, --shape and --rename on a GraphDef."""
 
+import multiprocessing
+
 import numpy as np
 import pytest
 import tensorflow.compat.v1 as tf
@@ -31,10 +33,16 @@ def apply(graph_def, options, status=0):
     return done.stderr.decode() if status else tf.GraphDef.FromString(done.stdout)
 
 
-def fetch(graph_def, tensor, feed):
+def run_session(graph_def, tensor, feed):
     with tf.Graph().as_default(), tf.Session() as session:
         tf.import_graph_def(graph_def, name="")
         return session.run(tensor, feed).tolist()
+
+
+def fetch(*arguments):
+    """In a child, since the judge of later tests cannot fork a process that has run a session."""
+    with multiprocessing.get_context("fork").Pool(1) as pool:
+        return pool.apply_async(run_session, arguments).get(120)
 
 
 def test_a_cut_drops_the_colocation_and_keeps_the_control_edge(graph_def):
