@@ -226,16 +226,19 @@ class Planner {
     const ValueId first = graph_.output(node);
     const bool is_remade = first && can_be_remade(graph_, first);
 
+    const auto gains_nothing = [&] {
+      return !any.is_half && role != Role::Moves && (widest == Range::Index || !is_single(first));
+    };
+
     Choice& choice = choices_[node.index()];
     if (role == Role::Single || role == Role::Indifferent ||
-        std::max(widest, result) > Range::Data || stays_wide || !is_convertible(node)) {
+        std::max(widest, result) > Range::Data || stays_wide || !is_convertible(node) ||
+        gains_nothing()) {
       choice = Choice::Single;
     } else if (any.is_half) {
       choice = Choice::Half;
     } else if (role == Role::Moves) {
       choice = casts <= 1 ? Choice::HalfIfAllUsersAre : Choice::Single;
-    } else if (widest == Range::Index || !is_single(first)) {
-      choice = Choice::Single;
     } else {
       choice = any.is_input || role == Role::Contracts ? Choice::Half : Choice::HalfIfAnyUserIs;
     }
