@@ -132,7 +132,7 @@ Datum group_by(const Sequence& sequence, const Sequence& keys) {
 Datum to_list(const Sequence& sequence) { return sequence.datum(); }
 
 Datum to_dict(const Operand& operand) {
-  const Datum pairs = operand.data();
+  Datum pairs = operand.data();
   if (pairs.is(Kind::Dict) || pairs.is(Kind::Map) || pairs.is_unknown()) return pairs;
   Dict entries;
   for (const Datum& pair : pairs.as_list()) {
