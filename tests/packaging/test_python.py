@@ -34,7 +34,7 @@ def check_environment(programs, folder):
 
     (folder / "mine.py").write_text("import regraft\n@regraft.function\ndef kind(n): return n.op")
     arguments = ["--plugin", "mine.py", "_(*_) as n", "--where", "kind(n) == 'AllToAll'", "in.hlo"]
-    assert "AllToAll" in run(programs / "regraft", "find", *arguments, cwd=folder)
+    assert "2 matches" in run(programs / "regraft", "find", *arguments, cwd=folder)
     assert (programs.parent / "share/man/man1/regraft.1").is_file()
     assert (programs.parent / "share/bash-completion/completions/regraft").is_file()
 
