@@ -23,7 +23,6 @@ def graph_def():
         tf.multiply(gap, gain, "y")
         tf.disable_control_flow_v2()
         tf.while_loop(lambda v: v < 9, lambda v: tf.add(v, v, "grow"), [gain], name="loop")
-        tf.enable_control_flow_v2()
     return graph.as_graph_def(add_shapes=True)
 
 
