@@ -11,9 +11,10 @@ namespace regraft {
 /// It is worked out once for each node that is asked about, and never shrinks.
 class Lineage {
  public:
-  explicit Lineage(const Graph& graph) : graph_(graph) {}
+  explicit Lineage(const Graph& graph);
 
-  /// Whether it follows a control edge or an effect, or may not run at all.
+  /// Whether it follows a control edge or an effect, or may not run at all. Where calls are lazy, a
+  /// parameter does if a caller does.
   bool matters(NodeId node) { return (resolve(node) & kMatters) != 0; }
   /// Whether it is in a branch or a loop.
   bool may_be_dead(NodeId node) { return (resolve(node) & kMayBeDead) != 0; }
@@ -21,6 +22,8 @@ class Lineage {
   /// Takes account of an edge that an application has added.
   void note_data_edge(NodeId source, NodeId target) { note_edge(source, target, 0); }
   void note_control_edge(NodeId source, NodeId target) { note_edge(source, target, kMatters); }
+  /// Takes account of a new node's calls.
+  void note_calls(NodeId node);
 
  private:
   using Traits = std::uint8_t;
@@ -32,11 +35,16 @@ class Lineage {
     return node.index() < traits_.size() ? traits_[node.index()] : 0;
   }
   Traits own_traits(NodeId node) const;
+  void append_sources(NodeId node, std::vector<NodeId>& sources) const;
+  void append_targets(NodeId node, std::vector<NodeId>& targets) const;
   Traits resolve(NodeId start);
+  void spread(NodeId start, Traits traits);
   void note_edge(NodeId source, NodeId target, Traits traits);
 
   const Graph& graph_;
+  bool has_lazy_calls_;
   std::vector<Traits> traits_;
+  std::vector<NodeId> scratch_;
 };
 
 }  // namespace regraft

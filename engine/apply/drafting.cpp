@@ -65,10 +65,15 @@ NodeId Application::build_in(RegionId region, NodeSpec spec) {
   return draft;
 }
 
+// An edge from a choice is live whichever way it goes, one from a fed node makes that run, and one
+// from a lazy call waits only for the effects that its function promises.
+bool Application::needs_reader(NodeId node) const {
+  const Flow flow = dialect().flow(graph(), node);
+  return flow == Flow::Choice || flow == Flow::Fed || internals_.is_lazy_call(node);
+}
+
 NodeId Application::control_source(ValueId value) {
-  // An edge from a choice is live whichever way it goes, and one from a fed node makes that run.
-  const Flow flow = dialect().flow(graph(), graph().producer(value));
-  if (flow != Flow::Choice && flow != Flow::Fed) return graph().producer(value);
+  if (!needs_reader(graph().producer(value))) return graph().producer(value);
   return build({.op = dialect().identity_op(), .operands = {value}});
 }
 

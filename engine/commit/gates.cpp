@@ -80,11 +80,12 @@ bool GateFinder::meet(ValueId value) {
   if (!lineage_.matters(node) && !matched_.contains(node)) return false;
 
   // An op that the pattern names is the rule's to drop, whatever it does.
-  const bool goes = matched_.contains(node) || (kind == Flow::Plain && is_used_only_inside(node) &&
-                                                !graph_.has_side_effects(node));
+  const bool goes =
+      matched_.contains(node) || (kind == Flow::Plain && !graph_.is_parameter(node) &&
+                                  is_used_only_inside(node) && !graph_.has_side_effects(node));
   if (goes && !read_.contains(node)) return true;
   if (lineage_.matters(node)) {
-    add_gate(node, kind == Flow::Choice || kind == Flow::Fed ? value : ValueId(),
+    add_gate(node, application_.needs_reader(node) ? value : ValueId(),
              lineage_.may_be_dead(node) ? Gate::Kind::Branch : Gate::Kind::Order);
   }
   return false;
@@ -137,6 +138,7 @@ void GateFinder::search_from(NodeId node, bool through_boundary) {
     if (!application_.is_draft(user) && !(through_boundary && user == node)) {
       const Flow kind = flow(user);
       if (budget == 0 || kind == Flow::Boundary || kind == Flow::Fed) return;
+      if (GraphInternals(graph_).is_lazy_call(user)) return;
       if (user != node && graph_.operands(user).size() > kWidestSearched) return;
       --budget;
     }

@@ -51,6 +51,10 @@ void GraphInternals::append_nested_nodes(NodeId node, std::vector<NodeId>& nodes
   close_over(listing, scratch, append_inner, first);
 }
 
+bool GraphInternals::is_lazy_call(NodeId node) const {
+  return !graph_.calls(node).empty() && dialect().has_lazy_calls();
+}
+
 void GraphInternals::append_predecessors(NodeId node, std::vector<NodeId>& nodes) const {
   const auto append = [&](NodeId source) {
     if (graph_.region(source) == graph_.region(node) && !graph_.is_back_edge(source, node)) {

@@ -11,6 +11,7 @@ from pathlib import Path
 import numpy as np
 import pytest
 import tensorflow as tf
+from tensorflow.python.ops import cond_v2, while_v2
 
 from tests.conformance.tf.oracle.control import ancestors, open_session, read_graph
 from tests.support import regraft
@@ -26,7 +27,9 @@ COUNTERS = 24
 class Builder:
     """Each effect adds one to a counter of its own, so the counters tell what has run."""
 
-    def __init__(self, seed):
+    def __init__(self, seed, is_functional):
+        self.cond = cond_v2.cond_v2 if is_functional else v1.cond
+        self.while_loop = while_v2.while_loop if is_functional else v1.while_loop
         self.rng = random.Random(seed)
         self.counters = [
             tf.raw_ops.VarHandleOp(dtype=tf.float32, shape=[], shared_name=f"counter{i}")
@@ -84,11 +87,11 @@ class Builder:
         choice = self.rng.random()
         if choice < 0.1 and depth:
             branch = lambda: self.block([a, b], 3, depth - 1)  # noqa: E731
-            return v1.cond(self.flag, branch, branch)
+            return self.cond(self.flag, branch, branch)
         if choice < 0.17 and depth:
             body = lambda i, v: (i + 1, self.block([v, b], 3, depth - 1))  # noqa: E731
             invariants = (tf.TensorShape([]), tf.TensorShape(None))
-            result = v1.while_loop(lambda i, _: i < 3, body, (0, a), invariants)[1]
+            result = self.while_loop(lambda i, _: i < 3, body, (0, a), invariants)[1]
             return tf.reshape(result, [2])
         if choice < 0.27:
             with self.sometimes_after(values):
@@ -107,9 +110,9 @@ class Builder:
         return values[-1]
 
 
-def save_model(seed, folder):
+def save_model(seed, is_functional, folder):
     with tf.Graph().as_default(), open_session() as session:
-        builder = Builder(seed)
+        builder = Builder(seed, is_functional)
         values = [v1.placeholder(tf.float32, [2], name="x")]
         builder.block(values, 12, 2)
         resets = [tf.raw_ops.AssignVariableOp(resource=c, value=0.0) for c in builder.counters]
@@ -147,9 +150,10 @@ def order_of_effects(graph):
 
 
 @pytest.mark.parametrize("seed", SEEDS)
-def test_identities_keep_effects_and_feeds(seed, tmp_path):
+@pytest.mark.parametrize("is_functional", [False, True], ids=["Switch", "If"])
+def test_identities_keep_effects_and_feeds(seed, is_functional, tmp_path):
     source, result, report = tmp_path / "in", tmp_path / "out", tmp_path / "report.json"
-    names = save_model(seed, source)
+    names = save_model(seed, is_functional, source)
     regraft("apply", "-r", RULES, source, "-o", result, "--report", report)
 
     assert any(json.loads(report.read_text())["rules"].values())
