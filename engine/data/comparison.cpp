@@ -4,6 +4,7 @@
 
 #include <algorithm>
 
+#include "engine/data/lazy_list.h"
 #include "regraft/characters.h"
 #include "regraft/dict.h"
 #include "regraft/error.h"
@@ -240,6 +241,9 @@ Truth contains(const Graph* graph, const Datum& container, const Datum& item) {
   if (container.is(Kind::Map) || container.is(Kind::Dict)) {
     return is_known(item) ? to_truth(find_entry(graph, container, item) != nullptr)
                           : Truth::Unknown;
+  }
+  if (container.is_lazy()) {
+    if (const std::optional<bool> found = container.as_lazy().holds(item)) return to_truth(*found);
   }
   const bool is_flattened = container.is(Kind::Tensor) && !item.is(Kind::List);
   const Datum candidates =

@@ -49,11 +49,11 @@ Datum Datum::lazy(std::shared_ptr<const LazyList> list) {
   return datum;
 }
 
-const List& Datum::made_list() const { return object<LazyList>(Kind::List).all(); }
-std::size_t Datum::lazy_size() const { return object<LazyList>(Kind::List).size(); }
+const List& Datum::made_list() const { return as_lazy().all(); }
+std::size_t Datum::lazy_size() const { return as_lazy().size(); }
 
 Datum Datum::list_at(std::size_t index) const {
-  return lazy_ ? object<LazyList>(Kind::List).at(index) : as_list()[index];
+  return lazy_ ? as_lazy().at(index) : as_list()[index];
 }
 
 Datum::Datum(Attributes entries) : Datum(Kind::Dict, 1) {

@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <new>
 
+#include "engine/data/lazy_list.h"
 #include "engine/eval/op_call.h"
 #include "engine/support/scoped.h"
 #include "engine/support/spill.h"
@@ -24,6 +25,13 @@ std::size_t weight(const Datum& datum) {
   if (datum.is(Datum::Kind::List)) return datum.list_size();
   if (datum.is(Datum::Kind::String)) return datum.as_string().size() / kBytesPerStep;
   return 0;
+}
+
+/// Of the right operand. A lazy list is searched for a node, a value or an edge without a walk.
+std::size_t comparison_weight(Operator op, const Datum& left, const Datum& right) {
+  const bool is_search = op == Operator::In || op == Operator::NotIn;
+  return is_search && right.is_lazy() && right.as_lazy().holds(left).has_value() ? 0
+                                                                                 : weight(right);
 }
 
 /// What a builtin is taken to spend on a tensor, beside the work that it counts itself.
@@ -191,7 +199,7 @@ Datum Evaluator::compare_two(const Expr& expr) {
       if (op == Operator::Equal && left.is(Datum::Kind::Int) && right.is(Datum::Kind::Int)) {
         return left.as_int() == right.as_int();
       }
-      charge(weight(right), expr.span);
+      charge(comparison_weight(op, left, right), expr.span);
       return apply(graph_, op, left, right);
     });
   });
@@ -309,7 +317,7 @@ Datum Evaluator::compare(const Expr& expr) {
   Datum left = evaluate(expr.operands[0]);
   for (std::size_t i = 0; i < expr.operators.size(); ++i) {
     Datum right = evaluate(expr.operands[i + 1]);
-    charge(weight(right), expr.span);
+    charge(comparison_weight(expr.operators[i], left, right), expr.span);
     const Datum result = apply(graph_, expr.operators[i], left, right);
     const Truth verdict = truth(result);
     if (verdict == Truth::False) return false;

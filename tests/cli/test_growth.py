@@ -56,6 +56,41 @@ def test_long_lists_cost_no_more_than_what_is_read(question):
     assert "1 match" in regraft("explain", "-e", rule, "in.pbtxt").stdout
 
 
+@pytest.mark.parametrize(
+    "question",
+    [
+        "n in users(x)",
+        "x not in users(x)",
+        "input_edges(n)[0] in uses(x)",
+        "uses(n)[0] in input_edges(sum)",
+        "n in inputs(sum)",
+        "x not in inputs(sum)",
+        f'name(users(x)[-1]) == "n{WIDE - 1}"',
+        f'name(consumer(uses(x)[-2])) == "n{WIDE - 2}"',
+    ],
+)
+def test_to_look_for_one_edge_takes_no_walk(question):
+    names = [f"n{i}" for i in range(WIDE)]
+    nodes = [source("x"), *(node(name, "Neg", "x") for name in names), add_n("sum", names)]
+    write("in.pbtxt", "\n".join(nodes))
+    rule = f"match AddN(Neg(x), *_) as sum where all([{question} for n in users(x)])"
+    assert "1 match" in regraft("explain", "-e", rule, "in.pbtxt").stdout
+
+
+@pytest.mark.parametrize("edges", ["users(x)", "uses(x)", "inputs(sum)", "input_edges(sum)"])
+def test_a_long_list_answers_as_its_copy_does(edges):
+    readers = [add_n(f"n{i}", ["y", *["x"] * (i % 12)]) for i in range(60)]
+    total = add_n("sum", ["x", *(f"n{i}" for i in range(5, 50)), "x"])
+    write("in.pbtxt", "\n".join([source("x"), source("y"), *readers, total]))
+    rule = f"""match AddN(x, *_) as sum where name(sum) == "sum"
+               let copy = [one for one in {edges}]
+               where [{edges}[-i] for i in range(1, 40)] == reversed(copy)[:39]
+               let nodes = [producer(x), sum] + users(x) + users(inputs(inputs(sum)[1])[0])
+               where all([(one in {edges}) == (one in copy) for n in nodes
+                          for one in [n, 1, None] + outputs(n) + input_edges(n)])"""
+    assert "1 match" in regraft("explain", "-e", rule, "in.pbtxt").stdout
+
+
 @pytest.mark.parametrize(("count", "left"), [("len(users(x))", 40), ("len(uses(x))", 20)])
 def test_counts_of_readers_follow_edits(count, left):
     nodes = [source("x"), source("y"), *(node(f"n{i}", "Mul", "x", "x") for i in range(100))]

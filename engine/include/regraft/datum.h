@@ -96,6 +96,8 @@ class Datum {
   bool is_number() const { return is(Kind::Bool) || is(Kind::Int) || is(Kind::Float); }
   bool is_single() const { return single_; }
   bool is_lazy() const { return lazy_; }
+  /// Only if `is_lazy`.
+  const LazyList& as_lazy() const { return object<LazyList>(Kind::List); }
 
   // Each accessor throws `Error` ("expected a list, found an int") for any other kind. As in
   // Python, a bool is an int and an int is a float.
