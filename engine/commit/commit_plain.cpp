@@ -7,7 +7,7 @@
 
 #include "engine/commit/committer.h"
 #include "engine/commit/safety.h"
-#include "regraft/op_info.h"
+#include "engine/graph/op_table.h"
 
 namespace regraft {
 namespace {
@@ -18,6 +18,12 @@ constexpr std::size_t kMostPlainDrafts = 16;
 bool reads(const Graph& graph, NodeId user, NodeId source) {
   return std::ranges::any_of(graph.operands(user), [&](UseId use) {
     return graph.value(use) && graph.producer(graph.value(use)) == source;
+  });
+}
+
+[[gnu::noinline]] bool is_replaceable_in_any_version(const OpTable& ops, Symbol op) {
+  return std::ranges::any_of(ops.versions(op), [](const OpInfo& version) {
+    return version.find_fact(Symbol("replaceable")) != nullptr;
   });
 }
 
@@ -62,19 +68,16 @@ bool Committer::is_plain(edit::ReplaceValue replacement) const {
     if (graph_.is_result(graph_.user(use))) return false;
   }
   // A node that goes in spite of its effects takes more thought.
-  static const Symbol kReplaceable("replaceable");
-  const auto may_be_replaceable = [this](NodeId node) {
-    const OpInfo* const op = graph_.op_info(graph_.op(node));
-    if (op == nullptr) return false;
-    for (const Fact& fact : op->facts) {
-      if (fact.name == kReplaceable) return true;
-    }
-    return false;
-  };
-  for (const NodeId node : application_.matched()) {
-    if (node != root && may_be_replaceable(node)) return false;
-  }
-  return !may_be_replaceable(root) && (replaced == root || !may_be_replaceable(replaced));
+  const auto may_be_replaceable = [this](NodeId node) { return is_replaceable(graph_.op(node)); };
+  return std::ranges::none_of(application_.matched(), may_be_replaceable) &&
+         !may_be_replaceable(root) && !may_be_replaceable(replaced);
+}
+
+bool Committer::is_replaceable(Symbol op) const {
+  if (op.id() >= replaceable_.size()) replaceable_.resize(op.id() + 1);
+  std::optional<bool>& verdict = replaceable_[op.id()];
+  if (!verdict) verdict = is_replaceable_in_any_version(internals_.ops(), op);
+  return *verdict;
 }
 
 bool Committer::stands_before(NodeId node, NodeId other) const {

@@ -18,7 +18,8 @@ Committer::Committer(Graph& graph, Application& application)
 
 bool Committer::commit() {
   const edit::ReplaceValue replacement = plain_replacement();
-  return replacement.old_value ? commit_plain(replacement) : commit_in_stages();
+  was_plain_ = static_cast<bool>(replacement.old_value);
+  return was_plain_ ? commit_plain(replacement) : commit_in_stages();
 }
 
 bool Committer::commit_in_stages() {
@@ -113,6 +114,9 @@ void Committer::finish() {
 
 void Committer::update_analyses() {
   for (const auto& [source, target] : controls_) lineage_.note_control_edge(source, target);
+  for (const NodeId node : touched_) {
+    if (graph_.is_live(node)) lineage_.note_calls(node);
+  }
   for (const Redirect& redirect : redirects_) {
     const NodeId user = graph_.user(redirect.use);
     if (!graph_.is_live(user)) continue;

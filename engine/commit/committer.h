@@ -1,5 +1,6 @@
 #pragma once
 
+#include <optional>
 #include <unordered_map>
 #include <utility>
 #include <vector>
@@ -36,6 +37,8 @@ class Committer {
   /// After a commit, the nodes that are new or changed, and those that lost a use and live on.
   const NodeSet& touched() const { return touched_; }
   const std::vector<NodeId>& released() const { return survivors_; }
+  /// Whether the last commit was plain, and so left the order of the old nodes as it was.
+  bool was_plain() const { return was_plain_; }
 
  private:
   using ControlEdge = std::pair<NodeId, NodeId>;
@@ -56,6 +59,7 @@ class Committer {
   /// The application's one replacement; its values are absent unless the application is plain.
   edit::ReplaceValue plain_replacement() const;
   bool is_plain(edit::ReplaceValue replacement) const;
+  bool is_replaceable(Symbol op) const;
   bool stands_before(NodeId node, NodeId other) const;
   bool are_drafts_plain(NodeId heir) const;
   bool commit_plain(edit::ReplaceValue replacement);
@@ -109,6 +113,9 @@ class Committer {
   bool has_only_data_edges_ = has_only_data_edges(internals_.dialect());
 
   // The plan. These are members only so that their memory is reused.
+  /// By op, once asked.
+  mutable std::vector<std::optional<bool>> replaceable_;
+  bool was_plain_ = false;
   bool changes_graph_ = false;
   bool removes_root_ = false;
   std::vector<Redirect> redirects_;

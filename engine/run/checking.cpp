@@ -6,6 +6,7 @@
 #include <cstdlib>
 #include <random>
 #include <stdexcept>
+#include <unordered_set>
 
 #include "engine/analysis/invariants.h"
 #include "engine/commit/committer.h"
@@ -14,6 +15,8 @@ namespace regraft::checking {
 namespace {
 
 constexpr std::size_t kAlwaysCheckedNodes = 2'000;
+
+const char* shuffle_seed() { return std::getenv("REGRAFT_SHUFFLE"); }
 
 // An exception could be taken for a rule's error, which some tests expect.
 void check_or_abort(const Graph& graph, std::string_view moment) {
@@ -49,8 +52,23 @@ void after_application(const Graph& graph, std::string_view rule) {
 
 void after_run(const Graph& graph) { check_or_abort(graph, "the run"); }
 
+void after_settling(const Graph& graph, const RuleIndex& index, std::span<const NodeId> tried) {
+  const std::unordered_set<NodeId> known(tried.begin(), tried.end());
+  std::vector<std::uint32_t> rules;
+  for (const RegionId region : graph.regions()) {
+    for (const NodeId node : graph.nodes(region)) {
+      index.find(graph, node, rules);
+      if (rules.empty() || known.contains(node)) continue;
+      fmt::print(stderr, "a fixpoint has ended without trying {}\n", graph.label(node));
+      std::abort();
+    }
+  }
+}
+
+bool shuffles() { return shuffle_seed() != nullptr; }
+
 void shuffle(std::vector<Census::Entry>& sweep, const Graph& graph) {
-  const char* const seed = std::getenv("REGRAFT_SHUFFLE");
+  const char* const seed = shuffle_seed();
   if (seed == nullptr) return;
   std::seed_seq seeds{std::strtoull(seed, nullptr, 10),
                       static_cast<unsigned long long>(graph.revision())};

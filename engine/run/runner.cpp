@@ -225,25 +225,47 @@ class Runner final : public Pass {
   void settle(Step& step) {
     const Ledger::Allowance allowance(ledger_, work());
     auto frozen = state().exchange_frozen(std::nullopt);
-    bool changed = true;
-    for (std::size_t sweep = 0; std::exchange(changed, false); ++sweep) {
-      begin_sweep();
-      std::optional<CallersFirst> order;
-      if (needs_callers_first(step)) order.emplace(edited_);
-      Worklist worklist(graph(),
-                        order ? census_.of(graph(), order->regions()) : census_.of(graph()),
-                        *step.index, graph().node_limit());
-      while (const NodeId node = worklist.next()) {
-        if (order && order->is_abandoned(graph().region(node))) continue;
-        if (!offer(step, node)) continue;
-        worklist.revisit(committer_.touched(), committer_.released());
-        worklist.revisit_root(node);
-        // Most rules settle in one sweep, and need not pay for this.
-        if (sweep > 0) worklist.revisit_sources(committer_.touched());
-        changed = true;
-      }
-    }
+    for (bool is_first = true; !sweep_settles(step, is_first);) is_first = false;
     state().exchange_frozen(std::move(frozen));
+  }
+
+  /// Offers every node, and tells whether no rule of the step applies anywhere after that.
+  bool sweep_settles(Step& step, bool is_first) {
+    begin_sweep();
+    const std::uint64_t before = graph().revision();
+    std::optional<CallersFirst> order;
+    if (needs_callers_first(step)) order.emplace(edited_);
+    Worklist worklist(graph(), order ? census_.of(graph(), order->regions()) : census_.of(graph()),
+                      *step.index, graph().node_limit());
+    bool is_in_order = !order && !(checking::kEnabled && checking::shuffles());
+    std::vector<NodeId> missed;
+    while (const NodeId node = worklist.next()) {
+      if (order && order->is_abandoned(graph().region(node))) continue;
+      if (!offer(step, node)) {
+        if (!candidates_.empty()) missed.push_back(node);
+        continue;
+      }
+      is_in_order = is_in_order && committer_.was_plain();
+      worklist.revisit(committer_.touched());
+      if (!missed.empty()) worklist.revisit_released(committer_.released());
+      worklist.revisit_root(node);
+      // Most rules settle in one sweep, and need not pay for this.
+      if (!is_first) worklist.revisit_sources(committer_.touched());
+    }
+    if (graph().revision() == before) return true;
+    return is_in_order && worklist.has_reached_all() && still_miss(step, missed);
+  }
+
+  /// Stands for a last sweep, where each node was offered after the last change to the ops that the
+  /// index looks at. Only a node at which a rule was tried and failed can then have come to match.
+  bool still_miss(Step& step, std::span<const NodeId> missed) {
+    begin_sweep();
+    const auto applies = [&](NodeId node) { return graph().is_live(node) && offer(step, node); };
+    if (std::ranges::any_of(missed, applies)) return false;
+    if constexpr (checking::kEnabled) {
+      checking::after_settling(graph(), *step.index, missed);
+    }
+    return true;
   }
 
   void run_each(Step& step) {

@@ -58,24 +58,24 @@ Worklist::Worklist(const Graph& graph, std::span<const Census::Entry> sweep, con
       index_(index),
       node_limit_(node_limit),
       unswept_(sweep),
-      waiting_(graph.node_limit(), 1) {}
+      states_(graph.node_limit(), State::Unswept) {}
 
 NodeId Worklist::next() {
   while (!revisits_.empty()) {
     const NodeId node = revisits_.front();
     revisits_.pop_front();
-    waiting_[node.index()] = 0;
+    states_[node.index()] = State::Done;
     if (graph_.is_live(node)) return node;
   }
   const std::span<const Census::Entry> unswept = unswept_;
-  std::uint8_t* const waiting = waiting_.data();
+  State* const states = states_.data();
   for (std::size_t passed = 0; passed < unswept.size();) {
     if (is_reading_ahead_ && passed < kLookAhead && passed + kLookAhead < unswept.size()) {
       GraphInternals(graph_).prefetch_record(unswept[passed + kLookAhead].node.index());
       GraphInternals(graph_).prefetch_parts(unswept[passed + kLookAhead / 2].node);
     }
     const auto [node, op] = unswept[passed++];
-    waiting[node.index()] = 0;
+    states[node.index()] = State::Done;
     if (index_.covers(op) && node.index() < node_limit_ && graph_.is_live(node)) {
       // Where rules find few nodes to try, most of what was fetched would go unread.
       is_reading_ahead_ = passed < kLookAhead / 2;
@@ -87,14 +87,18 @@ NodeId Worklist::next() {
   return {};
 }
 
-void Worklist::revisit(const NodeSet& touched, std::span<const NodeId> released) {
-  if (waiting_.size() < graph_.node_limit()) waiting_.resize(graph_.node_limit());
+void Worklist::revisit(const NodeSet& touched) {
+  if (states_.size() < graph_.node_limit()) states_.resize(graph_.node_limit(), State::Done);
   // A change matters to a pattern whose root is as far away as the pattern is deep.
   for (const NodeId node : touched) {
     budget_ = kUsesPerChange;
     revisit(node, index_.depth() - 1);
+    if (budget_ == 0) has_reached_all_ = false;
   }
-  // Losing a use matters to conditions such as `single_use`, one level further.
+}
+
+// Conditions such as `single_use` look one level further than patterns.
+void Worklist::revisit_released(std::span<const NodeId> released) {
   for (const NodeId node : released) {
     budget_ = kUsesPerChange;
     if (has_at_most_uses(graph_, node, kFewUses)) {
@@ -127,8 +131,8 @@ void Worklist::revisit_sources(const NodeSet& touched) {
 // 30,000 nodes took 7 million instructions more, 5% of the rewriting.
 void Worklist::revisit_swept(NodeId node, std::size_t levels) {
   if (!graph_.is_live(node) || graph_.is_result(node)) return;
-  if (index_.covers(graph_.op(node))) {
-    waiting_[node.index()] = 1;
+  if (states_[node.index()] == State::Done && index_.covers(graph_.op(node))) {
+    states_[node.index()] = State::Queued;
     revisits_.push_back(node);
   }
   if (levels == 0) return;

@@ -42,18 +42,25 @@ class Worklist {
 
   /// Absent at the end. Gives only live nodes that some rule could match.
   NodeId next();
-  void revisit(const NodeSet& touched, std::span<const NodeId> released);
+  /// The new and the changed nodes, and the roots of the patterns that could hold them.
+  void revisit(const NodeSet& touched);
+  /// Likewise for nodes that have lost a use, which matters only where a rule has failed.
+  void revisit_released(std::span<const NodeId> released);
   /// A root that outlives its application goes on before the sweep does. If it merges its siblings
   /// into itself, their uses then move once, and not from each sibling to the next.
   void revisit_root(NodeId root) { revisit(root, 0); }
   /// Also revisits what the touched nodes read or wait for. A change that spreads against the edges
   /// would otherwise take a sweep for each step.
   void revisit_sources(const NodeSet& touched);
+  /// Whether `revisit` has reached every node whose pattern could hold one that was touched.
+  bool has_reached_all() const { return has_reached_all_; }
 
  private:
+  enum class State : std::uint8_t { Done, Unswept, Queued };
+
   void revisit(NodeId node, std::size_t levels) {
     // The users of a node that the sweep has yet to reach come after it anyway.
-    if (waiting_[node.index()] == 0) revisit_swept(node, levels);
+    if (states_[node.index()] != State::Unswept) revisit_swept(node, levels);
   }
   void revisit_swept(NodeId node, std::size_t levels);
 
@@ -62,9 +69,9 @@ class Worklist {
   std::size_t node_limit_;
   std::span<const Census::Entry> unswept_;
   std::deque<NodeId> revisits_;
-  /// By node: whether it is in either of those two.
-  std::vector<std::uint8_t> waiting_;
+  std::vector<State> states_;
   std::size_t budget_ = 0;
+  bool has_reached_all_ = true;
   bool is_reading_ahead_ = false;
 };
 
