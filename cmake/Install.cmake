@@ -16,6 +16,7 @@ install(
   RUNTIME COMPONENT runtime
   LIBRARY COMPONENT runtime NAMELINK_COMPONENT development
   INCLUDES DESTINATION ${CMAKE_INSTALL_INCLUDEDIR})
+install(TARGETS regraft_text_codec LIBRARY DESTINATION ${CMAKE_INSTALL_LIBDIR} COMPONENT runtime)
 
 # The library holds its own copy of the rules. These are for people to read and to start from.
 install(DIRECTORY rules DESTINATION ${CMAKE_INSTALL_DATADIR}/regraft COMPONENT rules)

@@ -1,6 +1,6 @@
 regraft_component(
   formats
-  LIBRARIES protobuf::libprotobuf
+  LIBRARIES ${CMAKE_DL_LIBS}
   SOURCES
     interface_names.cpp
     hlo/channels.cpp
@@ -104,3 +104,15 @@ regraft_component(
     tf/write/new_functions.cpp
     tf/write/writer.cpp)
 target_include_directories(regraft_formats SYSTEM PRIVATE ${PROTOZERO_INCLUDE_DIR})
+
+# A module that lies beside the library, in the build tree and once installed; see text_codec.h.
+add_library(regraft_text_codec MODULE tf/text_codec/text_codec.cpp)
+target_link_libraries(regraft_text_codec PRIVATE regraft_internal protobuf::libprotobuf)
+set_target_properties(
+  regraft_text_codec
+  PROPERTIES OUTPUT_NAME regraft-text-${PROJECT_VERSION_MAJOR}.${PROJECT_VERSION_MINOR}
+             LIBRARY_OUTPUT_DIRECTORY $<TARGET_FILE_DIR:regraft>)
+add_dependencies(regraft regraft_text_codec)
+target_compile_definitions(
+  regraft_formats PRIVATE BOOST_DLL_USE_STD_FS
+                          REGRAFT_TEXT_CODEC="$<TARGET_FILE_NAME:regraft_text_codec>")

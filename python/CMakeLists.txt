@@ -8,13 +8,13 @@ set_target_properties(_core PROPERTIES INSTALL_RPATH $ORIGIN/${CMAKE_INSTALL_LIB
 install(TARGETS _core LIBRARY DESTINATION . COMPONENT python)
 
 # The wheel carries the libraries that a system may lack.
-set_target_properties(regraft PROPERTIES INSTALL_RPATH $ORIGIN)
+set_target_properties(regraft regraft_text_codec PROPERTIES INSTALL_RPATH $ORIGIN)
 install(
-  TARGETS regraft
+  TARGETS regraft regraft_text_codec
   RUNTIME_DEPENDENCIES
   PRE_INCLUDE_REGEXES "^lib(fmt|protobuf|yaml-cpp)\\."
   PRE_EXCLUDE_REGEXES "."
-  LIBRARY COMPONENT python NAMELINK_SKIP)
+  LIBRARY DESTINATION ${CMAKE_INSTALL_LIBDIR} COMPONENT python NAMELINK_SKIP)
 
 # Their notices go with them, and those of the libraries that are compiled in.
 function(install_notice library)
