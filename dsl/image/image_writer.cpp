@@ -135,7 +135,17 @@ class Writer {
   void put(const Function* function) {
     put(function == nullptr ? kNoPiece : shared_piece(functions_, function, *function));
   }
-  void put(const std::shared_ptr<const Function>& function) { put(function.get()); }
+  // Most facts are literals that many ops and versions repeat. Those cannot fail, so need no span.
+  void put(const std::shared_ptr<const Function>& fact) {
+    if (fact->body.kind != Expr::Kind::Literal) return put(fact.get());
+    const auto is_same = [&](const Function& other) {
+      return other.body.value == fact->body.value;
+    };
+    const auto found = std::ranges::find_if(literals_, is_same);
+    put(found != literals_.end()
+            ? &*found
+            : &literals_.emplace_back(Function{.body = {.value = fact->body.value}}));
+  }
   void put(const Rule* rule) {
     put(rule == nullptr ? kNoPiece : shared_piece(rules_, rule, *rule));
   }
@@ -202,6 +212,7 @@ class Writer {
   std::string* out_ = &pieces_[kDirectory];
   std::map<std::pair<std::string, bool>, Piece> files_;
   std::map<const Function*, Piece> functions_;
+  std::deque<Function> literals_;
   std::map<const Rule*, Piece> rules_;
 };
 

@@ -37,7 +37,7 @@ FileStamp::State state_of(int descriptor) {
 std::string read_to_end(int descriptor, std::string_view name, std::size_t expected = 0) {
   std::string bytes;
   bytes.reserve(expected);
-  std::array<char, 1U << 16U> block{};
+  std::array<char, 1U << 14U> block{};
   while (const ssize_t count = ::read(descriptor, block.data(), block.size())) {
     if (count > 0) {
       bytes.append(block.data(), count);

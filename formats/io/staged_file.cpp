@@ -7,7 +7,7 @@
 #include <unistd.h>
 
 #include <cerrno>
-#include <random>
+#include <cstdint>
 #include <system_error>
 #include <utility>
 
@@ -25,8 +25,11 @@ constexpr const char* kCompanionMark = "user.regraft.companion";
 }  // namespace
 
 fs::path temporary_name(const fs::path& folder) {
-  std::random_device random;
-  return folder / fmt::format("{}{:08x}{:08x}", kTemporaryPrefix, random(), random());
+  // Not std::random_device, which asks the processor what it has: that is slow in a virtual
+  // machine.
+  std::uint64_t bits = 0;
+  if (::getentropy(&bits, sizeof bits) != 0) fail_to_write(folder.string());
+  return folder / fmt::format("{}{:016x}", kTemporaryPrefix, bits);
 }
 
 bool is_temporary(const fs::path& path) {
