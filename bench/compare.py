@@ -178,12 +178,17 @@ def rules() -> Iterator[Row]:
 
 
 def startup() -> Iterator[Row]:
-    ours = apply("onnx/simplify", graph("chain", 20, "onnx"), runs=20)
+    # In turns, since a machine's speed drifts by more than these two differ.
+    source, program = graph("chain", 20, "onnx"), ROOT / "build" / "regraft"
+    turns = [
+        (apply("onnx/simplify", source, runs=1).seconds, measure(program, "--version").seconds)
+        for _ in range(100)
+    ]
+    ours, bare = map(min, zip(*turns, strict=True))
     theirs = measure(python("bench"), "-c", "import onnx", runs=5)
-    yield speedup("`onnx/simplify` on 20 nodes", ours.seconds, "`import onnx`", theirs.seconds)
-    bare = measure(ROOT / "build" / "regraft", "--version", runs=20).seconds
+    yield speedup("`onnx/simplify` on 20 nodes", ours, "`import onnx`", theirs.seconds)
     beside = f"`regraft --version`: {duration(bare)}"
-    yield "The same", duration(ours.seconds), beside, f"{ours.seconds / bare:.2f}x its time"
+    yield "The same", duration(ours), beside, f"{ours / bare:.2f}x its time"
 
 
 def scaling() -> Iterator[Row]:

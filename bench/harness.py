@@ -88,7 +88,9 @@ def apply(rules: str | Path | None, source: Path, runs: int = 5) -> Application:
     options: list[str | Path] = ["-r", rules] if rules else []
     results, reports = [], []
     for _ in range(runs):
+        # To replace a file, ext4 first writes the new one out.
         output.unlink(missing_ok=True)
+        report.unlink(missing_ok=True)
         regraft = ROOT / "build" / "regraft"
         results.append(
             measure(regraft, "apply", *options, source, "-o", output, "--report", report)
