@@ -24,13 +24,13 @@ std::vector<std::filesystem::path> scripts;
 std::set<std::string> taken;
 
 // A plugin may be older than a shipped builtin of the same name, so its own hides that one.
-void publish_with(const Registry& added) {
+void publish_with(const Registry& added, bool may_replace = false) {
   const auto may_hide = [](const std::string& name) {
     return api::shipped_builtins().find(name) != nullptr && !taken.contains(name);
   };
   auto extended = std::make_unique<Registry>();
   for (const detail::Builtin& old : api::builtins().all()) {
-    if (added.find(old.name) == nullptr || !may_hide(old.name)) {
+    if (added.find(old.name) == nullptr || !(may_replace || may_hide(old.name))) {
       extended->add(old.signature, old.description, old);
     }
   }
@@ -86,15 +86,10 @@ std::vector<std::filesystem::path> api::plugin_files() {
 }
 
 void api::define_builtin(const detail::Builtin& builtin, bool may_replace) {
-  const std::string name = builtin.signature.substr(0, builtin.signature.find('('));
+  Registry added;
+  added.add(builtin.signature, builtin.description, builtin);
   const std::scoped_lock lock(mutex);
-  auto extended = std::make_unique<Registry>();
-  for (const detail::Builtin& other : builtins().all()) {
-    if (!may_replace || other.name != name)
-      extended->add(other.signature, other.description, other);
-  }
-  extended->add(builtin.signature, builtin.description, builtin);
-  publish_builtins(std::move(extended));
+  publish_with(added, may_replace);
 }
 
 void load_plugin(const std::filesystem::path& library) {

@@ -99,12 +99,14 @@ def test_a_result_that_rules_cannot_use_is_an_error(result, message):
         holds("odd()")
 
 
-def test_a_shipped_builtin_is_not_replaced():
-    with pytest.raises(regraft.Error, match="'len' is registered twice"):
-
-        @regraft.function
-        def len(x):
-            return 0
+def test_a_function_hides_a_shipped_builtin_from_the_users_rules_only(tmp_path):
+    onnx.save(MODEL, tmp_path / "in.onnx")
+    (tmp_path / "p.py").write_text("import regraft\n@regraft.function\ndef rank(x): return 9")
+    command = [sys.executable, "-m", "regraft", "apply", "--plugin", "p.py", "in.onnx", "--dry-run"]
+    own = "match LeakyRelu(x) where rank(x) == 9 rewrite Neg(Neg(Relu(x)))"
+    command += ["-e", own, "-r", "onnx/simplify"]
+    done = subprocess.run(command, cwd=tmp_path, capture_output=True, text=True, check=True)
+    assert "cancel_negations" in done.stderr
 
 
 def test_the_command_loads_a_python_file(tmp_path):
