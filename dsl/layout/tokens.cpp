@@ -9,9 +9,6 @@
 namespace regraft::dsl {
 namespace {
 
-bool is_letter(char c) { return (c >= 'a' && c <= 'z') || (c >= 'A' && c <= 'Z') || c == '_'; }
-bool is_quote(char c) { return c == '"' || c == '\''; }
-
 class Scanner {
  public:
   explicit Scanner(std::string_view text) : text_(text) {}

@@ -223,11 +223,11 @@ class Suite {
   }
 
   static bool names(std::string_view message, std::string_view word) {
-    const auto is_letter = [&](std::size_t at) {
+    const auto is_in_word = [&](std::size_t at) {
       return at < message.size() && is_word_character(message[at]);
     };
     for (auto at = message.find(word); at != message.npos; at = message.find(word, at + 1)) {
-      if (!is_letter(at - 1) && !is_letter(at + word.size())) return true;
+      if (!is_in_word(at - 1) && !is_in_word(at + word.size())) return true;
     }
     return false;
   }

@@ -8,7 +8,6 @@
 
 namespace regraft::hlo {
 
-inline bool is_quote(char c) { return c == '"' || c == '\''; }
 bool starts_name(char c);
 bool continues_name(char c);
 

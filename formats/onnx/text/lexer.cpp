@@ -11,8 +11,6 @@
 namespace regraft::onnx::text {
 namespace {
 
-bool is_letter(char c) { return (c >= 'a' && c <= 'z') || (c >= 'A' && c <= 'Z') || c == '_'; }
-
 /// Whether all of `token` is a number of this type.
 template <class Number>
 bool parse(std::string_view token, Number& number) {
