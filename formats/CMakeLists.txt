@@ -113,6 +113,5 @@ set_target_properties(
   PROPERTIES OUTPUT_NAME regraft-text-${PROJECT_VERSION_MAJOR}.${PROJECT_VERSION_MINOR}
              LIBRARY_OUTPUT_DIRECTORY $<TARGET_FILE_DIR:regraft>)
 add_dependencies(regraft regraft_text_codec)
-target_compile_definitions(
-  regraft_formats PRIVATE BOOST_DLL_USE_STD_FS
-                          REGRAFT_TEXT_CODEC="$<TARGET_FILE_NAME:regraft_text_codec>")
+target_compile_definitions(regraft_formats
+                           PRIVATE REGRAFT_TEXT_CODEC="$<TARGET_FILE_NAME:regraft_text_codec>")

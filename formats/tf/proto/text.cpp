@@ -1,7 +1,9 @@
 #include "formats/tf/proto/text.h"
 
-#include <boost/dll/runtime_symbol_info.hpp>
-#include <boost/dll/shared_library.hpp>
+#include <dlfcn.h>
+#include <fmt/core.h>
+
+#include <filesystem>
 
 #include "engine/support/source.h"
 #include "formats/tf/text_codec/text_codec.h"
@@ -9,15 +11,23 @@
 namespace regraft::tf {
 namespace {
 
-const TextCodec& text_codec() try {
-  // Its exceptions hold its code, so it is never unloaded.
-  static const auto& library = *new boost::dll::shared_library(
-      boost::dll::this_line_location().parent_path() / REGRAFT_TEXT_CODEC,
-      boost::dll::load_mode::rtld_lazy);
-  return *library.get<decltype(regraft_text_codec)>("regraft_text_codec")();
-} catch (const std::exception& error) {
-  throw Error("TensorFlow's text form needs " REGRAFT_TEXT_CODEC " beside Regraft's library: " +
-              std::string(error.what()));
+// Its exceptions hold its code, so it is never unloaded.
+const TextCodec& load_text_codec() {
+  Dl_info library{};
+  dladdr(reinterpret_cast<void*>(&load_text_codec), &library);
+  const auto path =
+      std::filesystem::canonical(library.dli_fname).parent_path() / REGRAFT_TEXT_CODEC;
+  void* const handle = dlopen(path.c_str(), RTLD_LAZY);
+  void* const entry = handle != nullptr ? dlsym(handle, "regraft_text_codec") : nullptr;
+  if (entry == nullptr) {
+    throw Error(fmt::format("cannot load what reads and writes TensorFlow's text: {}", dlerror()));
+  }
+  return *reinterpret_cast<decltype(&regraft_text_codec)>(entry)();
+}
+
+const TextCodec& text_codec() {
+  static const TextCodec& codec = load_text_codec();
+  return codec;
 }
 
 }  // namespace
