@@ -24,6 +24,7 @@ regraft_component(
     commit/gates.cpp
     commit/journal.cpp
     commit/lasting_type.cpp
+    commit/lazy_calls.cpp
     commit/order_keeper.cpp
     commit/safety.cpp
     data/arithmetic.cpp

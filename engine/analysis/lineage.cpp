@@ -2,14 +2,10 @@
 
 #include <boost/range/iterator_range_core.hpp>
 
-#include "engine/graph/dialect.h"
 #include "engine/graph/graph_internals.h"
 #include "engine/graph/search.h"
 
 namespace regraft {
-
-Lineage::Lineage(const Graph& graph)
-    : graph_(graph), has_lazy_calls_(GraphInternals(graph).dialect().has_lazy_calls()) {}
 
 Lineage::Traits Lineage::own_traits(NodeId node) const {
   const Flow flow = graph_.flow(node);
@@ -23,8 +19,10 @@ void Lineage::append_sources(NodeId node, std::vector<NodeId>& sources) const {
   for (const Edge edge : boost::make_iterator_range(in_edges(node, view))) {
     sources.push_back(source(edge, view));
   }
-  if (!has_lazy_calls_ || !graph_.is_parameter(node)) return;
-  for (const Call& call : graph_.callers(graph_.region(node))) sources.push_back(call.node);
+  if (!graph_.is_parameter(node)) return;
+  for (const Call& call : graph_.callers(graph_.region(node))) {
+    if (GraphInternals(graph_).is_lazy_call(call.node)) sources.push_back(call.node);
+  }
 }
 
 void Lineage::append_targets(NodeId node, std::vector<NodeId>& targets) const {
@@ -32,7 +30,7 @@ void Lineage::append_targets(NodeId node, std::vector<NodeId>& targets) const {
   for (const Edge edge : boost::make_iterator_range(out_edges(node, view))) {
     targets.push_back(target(edge, view));
   }
-  if (!has_lazy_calls_) return;
+  if (!GraphInternals(graph_).is_lazy_call(node)) return;
   for (const Call& call : graph_.calls(node)) {
     std::ranges::copy(graph_.parameters(call.region), std::back_inserter(targets));
   }
@@ -78,7 +76,7 @@ void Lineage::note_edge(NodeId source, NodeId target, Traits traits) {
 }
 
 void Lineage::note_calls(NodeId node) {
-  if (!has_lazy_calls_) return;
+  if (!GraphInternals(graph_).is_lazy_call(node)) return;
   for (const Call& call : graph_.calls(node)) {
     for (const NodeId parameter : graph_.parameters(call.region)) {
       if (known(parameter) != 0) spread(parameter, resolve(node) & kMatters);

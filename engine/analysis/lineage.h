@@ -11,10 +11,10 @@ namespace regraft {
 /// It is worked out once for each node that is asked about, and never shrinks.
 class Lineage {
  public:
-  explicit Lineage(const Graph& graph);
+  explicit Lineage(const Graph& graph) : graph_(graph) {}
 
-  /// Whether it follows a control edge or an effect, or may not run at all. Where calls are lazy, a
-  /// parameter does if a caller does.
+  /// Whether it follows a control edge or an effect, or may not run at all. A parameter does if
+  /// a lazy call of its function does.
   bool matters(NodeId node) { return (resolve(node) & kMatters) != 0; }
   /// Whether it is in a branch or a loop.
   bool may_be_dead(NodeId node) { return (resolve(node) & kMayBeDead) != 0; }
@@ -22,7 +22,7 @@ class Lineage {
   /// Takes account of an edge that an application has added.
   void note_data_edge(NodeId source, NodeId target) { note_edge(source, target, 0); }
   void note_control_edge(NodeId source, NodeId target) { note_edge(source, target, kMatters); }
-  /// Takes account of a new node's calls.
+  /// Takes account of the functions that a node has come to call.
   void note_calls(NodeId node);
 
  private:
@@ -42,7 +42,6 @@ class Lineage {
   void note_edge(NodeId source, NodeId target, Traits traits);
 
   const Graph& graph_;
-  bool has_lazy_calls_;
   std::vector<Traits> traits_;
   std::vector<NodeId> scratch_;
 };

@@ -73,7 +73,7 @@ class Application final : public Rewriter {
   NodeId build_special(SpecialNode node);
   /// Gives a draft a control input, which does not make it stay.
   void depend(NodeId source, NodeId draft) { edits_.add(edit::Dependency{source, draft}); }
-  /// Whether a control edge from the node would mean less than reading one of its outputs.
+  /// Whether a control edge from the node would not stand for reading one of its outputs.
   bool needs_reader(NodeId node) const;
   /// A node that runs exactly when `value` is there and live. It may be built for the purpose.
   NodeId control_source(ValueId value);

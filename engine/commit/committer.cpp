@@ -1,5 +1,8 @@
 #include "engine/commit/committer.h"
 
+#include <algorithm>
+#include <iterator>
+
 #include "engine/commit/safety.h"
 
 namespace regraft {
@@ -94,6 +97,9 @@ void Committer::finish() {
     touched_.insert(draft);
   }
   finish_properties();
+  new_callers_.clear();
+  std::ranges::copy_if(touched_, std::back_inserter(new_callers_),
+                       [this](NodeId node) { return internals_.may_have_calls(node); });
   application_.close();
   editor_.advance_revision();
   for (const NodeId node : rewired_) {
@@ -114,7 +120,7 @@ void Committer::finish() {
 
 void Committer::update_analyses() {
   for (const auto& [source, target] : controls_) lineage_.note_control_edge(source, target);
-  for (const NodeId node : touched_) {
+  for (const NodeId node : new_callers_) {
     if (graph_.is_live(node)) lineage_.note_calls(node);
   }
   for (const Redirect& redirect : redirects_) {

@@ -37,7 +37,8 @@ class Committer {
   /// After a commit, the nodes that are new or changed, and those that lost a use and live on.
   const NodeSet& touched() const { return touched_; }
   const std::vector<NodeId>& released() const { return survivors_; }
-  /// Whether the last commit was plain, and so left the order of the old nodes as it was.
+  /// Whether the last application was plain. Committed either way, it leaves the old nodes in
+  /// order.
   bool was_plain() const { return was_plain_; }
 
  private:
@@ -113,6 +114,8 @@ class Committer {
   bool has_only_data_edges_ = has_only_data_edges(internals_.dialect());
 
   // The plan. These are members only so that their memory is reused.
+  /// The new and the edited nodes that have calls.
+  std::vector<NodeId> new_callers_;
   /// By op, once asked.
   mutable std::vector<std::optional<bool>> replaceable_;
   bool was_plain_ = false;

@@ -30,6 +30,7 @@ void ControlKeeper::plan() {
   gates_.begin();
   serving_ = {};
   if (!readers_.empty()) readers_ = {};
+  keep_calls_waiting();
 
   for (const auto& [old_value, new_value, use] : application_.replacements()) {
     keep(old_value, stand_ins_.of(old_value, new_value), use);
@@ -43,10 +44,13 @@ void ControlKeeper::keep(ValueId old_value, ValueId new_value, UseId only_use) {
   const NodeId old_node = graph_.producer(old_value);
   const NodeId heir = graph_.producer(new_value);
   // The call that stands for outlined nodes has all their inputs and control edges.
-  if (heir == old_node || application_.is_outlined(old_node)) return;
+  if (application_.is_outlined(old_node)) return;
+  // Each output of a lazy call waits for something else.
+  const bool is_lazy = GraphInternals(graph_).is_lazy_call(old_node);
+  if (heir == old_node && !is_lazy) return;
   if (gates_.is_read(old_node)) {
     gates_.search_from(heir);
-    if (gates_.was_reached(old_node)) return;
+    if (gates_.was_reached(Gate{old_node, is_lazy ? old_value : ValueId()})) return;
   }
   if (!only_use) keep_successors(old_node, heir);
 
@@ -130,7 +134,8 @@ void ControlKeeper::gate_old_value(ValueId old_value, ValueId new_value, UseId o
   const bool needs_node = dialect_.flow(graph_, old_node) == Flow::Fed ||
                           (is_reference(graph_, new_value) && !is_reference(graph_, old_value));
   if (wanted_.empty() && !needs_node) return;
-  gates_.search_from(heir, graph_.op(heir) == graph_.op(old_node));
+  gates_.search_from(heir, heir != old_node && graph_.op(heir) == graph_.op(old_node) &&
+                               calls_the_same(heir, old_node));
   gates_.note_reached(new_value);
   check_fed_values(new_value);
   std::vector<Gate> missing;
@@ -222,7 +227,7 @@ void ControlKeeper::wait_for(NodeId draft, Need need) {
 
 void ControlKeeper::wait_for(NodeId draft, std::span<const Gate> missing, Need need) {
   if (missing.size() <= kMostDirectEdges || dialect_.barrier_op().empty()) {
-    for (const Gate& gate : missing) depend(source_for(gate), draft);
+    for (const Gate& gate : missing) depend(apart_from_operands(source_for(gate), draft), draft);
     return;
   }
   // Each draft lacks other gates, so only a barrier for all of them can be shared.

@@ -18,6 +18,7 @@ class ControlKeeper {
       : application_(application),
         graph_(application.graph()),
         dialect_(GraphInternals(graph_).dialect()),
+        lineage_(lineage),
         gates_(application, lineage),
         stand_ins_(stand_ins) {}
 
@@ -34,6 +35,13 @@ class ControlKeeper {
   void check_fed_values(ValueId new_value) const;
   void gate_old_value(ValueId old_value, ValueId new_value, UseId only_use);
 
+  // lazy_calls.cpp
+  void keep_calls_waiting();
+  void wait_for_operands(NodeId call);
+  NodeId apart_from_operands(NodeId source, NodeId draft);
+  bool calls_the_same(NodeId a, NodeId b) const;
+  bool stands_for_outline(NodeId call) const;
+
   void serve(NodeId old_node, ValueId old_value);
   void gate_drafts(NodeId heir);
   Need need_of(NodeId draft) const;
@@ -45,6 +53,7 @@ class ControlKeeper {
   Application& application_;
   const Graph& graph_;
   const Dialect& dialect_;
+  Lineage& lineage_;
   GateFinder gates_;
   StandIns& stand_ins_;
 

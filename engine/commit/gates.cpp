@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <iterator>
+#include <span>
 #include <tuple>
 
 #include "engine/graph/search.h"
@@ -84,11 +85,14 @@ bool GateFinder::meet(ValueId value) {
       matched_.contains(node) || (kind == Flow::Plain && !graph_.is_parameter(node) &&
                                   is_used_only_inside(node) && !graph_.has_side_effects(node));
   if (goes && !read_.contains(node)) return true;
-  if (lineage_.matters(node)) {
-    add_gate(node, application_.needs_reader(node) ? value : ValueId(),
-             lineage_.may_be_dead(node) ? Gate::Kind::Branch : Gate::Kind::Order);
-  }
+  if (lineage_.matters(node)) gates_.push_back(gate_at(value));
   return false;
+}
+
+Gate GateFinder::gate_at(ValueId value) const {
+  const NodeId node = graph_.producer(value);
+  return {node, application_.needs_reader(node) ? value : ValueId(),
+          lineage_.may_be_dead(node) ? Gate::Kind::Branch : Gate::Kind::Order};
 }
 
 void GateFinder::enter(NodeId node, std::vector<NodeId>& next) {
@@ -132,23 +136,29 @@ void GateFinder::search_from(NodeId node, bool through_boundary) {
   constexpr std::size_t kWidestSearched = 64;
   reached_.clear();
   reached_values_.clear();
+  awaited_.clear();
   reached_.insert(node);
   std::size_t budget = kOldNodesSearched + matched_.size();
   close_over(reached_, scratch_, [&](NodeId user, std::vector<NodeId>& sources) {
-    if (!application_.is_draft(user) && !(through_boundary && user == node)) {
+    const bool is_old = !application_.is_draft(user) && !(through_boundary && user == node);
+    if (is_old) {
       const Flow kind = flow(user);
       if (budget == 0 || kind == Flow::Boundary || kind == Flow::Fed) return;
-      if (GraphInternals(graph_).is_lazy_call(user)) return;
       if (user != node && graph_.operands(user).size() > kWidestSearched) return;
       --budget;
     }
+    // A new one is made to wait for its operands.
+    const bool may_skip_operands = is_old && GraphInternals(graph_).is_lazy_call(user);
     for (const UseId use : graph_.operands(user)) {
+      if (may_skip_operands) break;
       if (!graph_.value(use)) continue;
       sources.push_back(graph_.producer(graph_.value(use)));
       reached_values_.push_back(graph_.value(use));
     }
+    const std::size_t first_awaited = sources.size();
     for (const ControlId edge : graph_.control_inputs(user)) sources.push_back(graph_.source(edge));
     append_ordered_before(user, sources);
+    for (const NodeId source : std::span(sources).subspan(first_awaited)) awaited_.insert(source);
   });
   std::ranges::sort(reached_values_);
 }
@@ -158,7 +168,10 @@ void GateFinder::note_reached(ValueId value) {
 }
 
 bool GateFinder::was_reached(const Gate& gate) const {
-  if (!gate.value) return reached_.contains(gate.node);
+  if (!gate.value) {
+    return (GraphInternals(graph_).is_lazy_call(gate.node) ? awaited_ : reached_)
+        .contains(gate.node);
+  }
   return std::ranges::binary_search(reached_values_, gate.value) ||
          (flow(gate.node) == Flow::Choice && was_branch_reached(gate.value));
 }

@@ -26,7 +26,7 @@ struct Gate {
   };
 
   NodeId node;
-  /// Present where a control edge from the node would mean less than reading this output.
+  /// Present where a control edge from the node would not stand for reading this output.
   ValueId value;
   Kind kind = Kind::Order;
 };
@@ -46,7 +46,10 @@ class GateFinder {
   /// the application's root.
   const std::vector<Gate>& gates_of(ValueId value);
 
-  /// Looks for what `node` waits for. It may miss what is far away, and an edge more does no harm.
+  /// The gate that stands for reading the value.
+  Gate gate_at(ValueId value) const;
+
+  /// Looks for what `node` waits for. It may miss what is far away, which costs an edge more.
   void search_from(NodeId node, bool through_boundary = false);
   /// Adds to what was found that this output of that node is read.
   void note_reached(ValueId value);
@@ -92,6 +95,8 @@ class GateFinder {
 
   NodeSet reached_;
   std::vector<ValueId> reached_values_;
+  /// Those of `reached_` that a control edge leads to.
+  NodeSet awaited_;
 };
 
 }  // namespace regraft

@@ -73,9 +73,10 @@ class Dialect {
   /// Whether any node's `flow` can be other than plain.
   virtual bool has_flow() const { return false; }
   virtual Flow flow(const Graph& /*graph*/, NodeId /*node*/) const { return Flow::Plain; }
-  /// Whether the runtime may put a function in place of its call, and then run only what is needed.
-  /// An output of a call then waits for no more than the function's result does.
-  virtual bool has_lazy_calls() const { return false; }
+  /// Whether the runtime may put the node's functions in its place, and run only what is needed.
+  /// Each output then waits only for the operands that it is computed from, and a control edge only
+  /// for the effects that the functions promise. Asked only of a node that has calls.
+  virtual bool is_lazy_call(const Graph& /*graph*/, NodeId /*node*/) const { return false; }
   virtual Buffers buffers() const { return Buffers::Hidden; }
   /// Whether an attribute that the op does not declare only says where the node came from.
   virtual bool is_bookkeeping(Symbol /*attribute*/) const { return false; }

@@ -307,7 +307,11 @@ void forget_type(detail::ValueRecord& value) {
 }  // namespace
 
 void GraphEditor::forget_inferred_types(NodeId node) {
-  for (const ValueId value : graph_.outputs(node)) forget_type(at(value));
+  // Outputs are inferred together, and edit after edit may forget those of one wide node.
+  for (const ValueId value : graph_.outputs(node)) {
+    if (at(value).type_state == detail::TypeState::Pending) return;
+    forget_type(at(value));
+  }
 }
 
 void GraphEditor::forget_inferred_types() {

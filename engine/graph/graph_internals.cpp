@@ -52,7 +52,7 @@ void GraphInternals::append_nested_nodes(NodeId node, std::vector<NodeId>& nodes
 }
 
 bool GraphInternals::is_lazy_call(NodeId node) const {
-  return !graph_.calls(node).empty() && dialect().has_lazy_calls();
+  return may_have_calls(node) && dialect().is_lazy_call(graph_, node);
 }
 
 void GraphInternals::append_predecessors(NodeId node, std::vector<NodeId>& nodes) const {

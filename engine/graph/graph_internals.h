@@ -45,7 +45,7 @@ class GraphInternals {
   bool is_changed(RegionId region) const { return graph_.at(region).changed; }
   /// False if `Graph::calls` is sure to be empty.
   bool may_have_calls(NodeId node) const { return graph_.has(node, detail::kHasCalls); }
-  /// Whether it is a call that need not wait for the operands which its function does not read.
+  /// See `Dialect::is_lazy_call`.
   bool is_lazy_call(NodeId node) const;
   /// The use before this one among its value's; the last, before the first.
   UseId previous(UseId use) const { return graph_.at(use).siblings.previous; }

@@ -33,7 +33,7 @@ class Census {
 /// applications have affected since they were visited.
 ///
 /// Revisits reach only a short way from a change, which keeps an application's cost independent of
-/// the graph. What they miss, the next sweep finds.
+/// the graph. If they have had to stop short, another sweep is needed.
 class Worklist {
  public:
   /// Leaves out the nodes from `node_limit` on.
@@ -59,7 +59,8 @@ class Worklist {
   enum class State : std::uint8_t { Done, Unswept, Queued };
 
   void revisit(NodeId node, std::size_t levels) {
-    // The users of a node that the sweep has yet to reach come after it anyway.
+    // The users of a node that the sweep has yet to reach come after it anyway, since a nested
+    // region is swept after the one that it reads.
     if (states_[node.index()] != State::Unswept) revisit_swept(node, levels);
   }
   void revisit_swept(NodeId node, std::size_t levels);

@@ -26,10 +26,12 @@ struct Symbols {
   Symbol value{"value"};
   Symbol shape{"shape"};
   Symbol output_shapes{"_output_shapes"};
+  Symbol must_compile{"_XlaMustCompile"};
   // Facts of the op table.
   Symbol fed{"fed"};
   Symbol flow{"flow"};
   Symbol overwrites{"overwrites"};
+  Datum lazy{"lazy"};
 };
 
 const Symbols& symbols() {
@@ -155,11 +157,18 @@ Datum TfDialect::module_attribute(std::string_view key) const {
 
 Flow TfDialect::flow(const Graph& graph, NodeId node) const {
   if (graph.is_hidden(node) || is_placeholder_op(graph, node)) return Flow::Plain;
-  if (const Datum stated = graph.fact(node, symbols().flow); stated.is(Datum::Kind::String)) {
+  if (const Datum stated = graph.fact(node, symbols().flow);
+      stated.is(Datum::Kind::String) && stated != symbols().lazy) {
     return stated.as_string() == "choice" ? Flow::Choice : Flow::Boundary;
   }
   if (model_.is_fed(graph, node)) return Flow::Fed;
   return graph.has_side_effects(node) && !is_handle(graph, node) ? Flow::Effect : Flow::Plain;
+}
+
+bool TfDialect::is_lazy_call(const Graph& graph, NodeId node) const {
+  if (graph.attribute(node, symbols().must_compile) == Datum(true)) return false;
+  return model_.functions.contains(graph.op(node)) ||
+         graph.fact(node, symbols().flow) == symbols().lazy;
 }
 
 void TfDialect::verify(const Graph& graph, NodeId node) const {

@@ -26,7 +26,7 @@ class TfDialect final : public Dialect {
   Datum module_attribute(std::string_view key) const override;
   bool has_flow() const override { return true; }
   Flow flow(const Graph& graph, NodeId node) const override;
-  bool has_lazy_calls() const override { return true; }
+  bool is_lazy_call(const Graph& graph, NodeId node) const override;
   Buffers buffers() const override { return Buffers::Visible; }
 
   void complete(const Graph& graph, NodeId root, NodeSpec& spec) const override;

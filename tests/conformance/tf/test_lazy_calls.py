@@ -1,4 +1,4 @@
-"""TensorFlow puts the functions of an If or a While in their place, and runs only what is needed.
+"""TensorFlow puts the functions of an If, a While or a call in its place, and runs only what is needed.
 
 So a check upstream of an operand runs only if the result that is fetched depends on that operand.
 """
@@ -8,7 +8,7 @@ import tensorflow as tf
 from tensorflow.python.ops import cond_v2, while_v2
 
 from tests.conformance.tf.harness import save
-from tests.conformance.tf.oracle.control import all_nodes, open_session, read_graph
+from tests.conformance.tf.oracle.control import all_nodes, read_graph
 from tests.support import regraft
 
 v1 = tf.compat.v1
@@ -54,7 +54,9 @@ def build(body, is_checked=True):
 
 
 def runs_the_check(graph):
-    with tf.Graph().as_default(), open_session() as session:
+    """With TensorFlow's default options, under which plain calls are inlined too."""
+    config = v1.ConfigProto(use_per_session_threads=True)
+    with tf.Graph().as_default(), v1.Session(config=config) as session:
         tf.graph_util.import_graph_def(graph, name="")
         session.run("y:0", {"x:0": [1, 2]})
         try:
@@ -97,3 +99,78 @@ def test_a_check_that_an_earlier_rule_adds_counts_too(tmp_path):
 def test_no_edge_is_added_where_no_caller_waits_for_anything(tmp_path):
     result = rewritten(build(BODIES["in a branch"], is_checked=False), tmp_path, "-e", CANCEL)
     assert [name for node in all_nodes(result) for name in node.input if name[0] == "^"] == []
+
+
+def two(p, q):
+    return tf.identity(p), tf.identity(q)
+
+
+def after(node, value):
+    with tf.control_dependencies([node]):
+        return tf.exp(value)
+
+
+def times_one_after_a_checking_branch(x, _):
+    def body():
+        check = tf.raw_ops.Assert(condition=x[0] > 0, data=[x])
+        v1.get_default_graph().control_outputs.append(check)
+        return tf.sin(x)
+
+    result = branch(x, body).op.inputs[0]
+    with tf.control_dependencies([result.op]):
+        one = tf.constant(1.0)
+    return result * one
+
+
+def outputs_of_a_branch(x, checked):
+    return branch(x, lambda: two(checked * 1, x))[0].op.inputs[0]
+
+
+FIRST = "graph(p: a, q: b) { Identity(p) }"
+EDITS = {
+    "a control edge beside a read": (
+        times_one_after_a_checking_branch,
+        "match Mul(x, 1.0) rewrite x",
+    ),
+    "a new call": (
+        cancelled,
+        f"match Sub(AddV2(a, b), b) rewrite PartitionedCall(a, b, f={FIRST}, Tout=[f32])",
+    ),
+    "a new call of a new operand": (
+        cancelled,
+        f"match Sub(AddV2(a, b), b) rewrite PartitionedCall(a, Neg(b), f={FIRST}, Tout=[f32])",
+    ),
+    "another function": (
+        lambda x, checked: tf.function(cancelled, autograph=False)(x, checked),
+        f"match PartitionedCall(a, b) as n where not n._done set n.f = {FIRST} set n._done = True",
+    ),
+    "a new call that is awaited": (
+        lambda x, checked: after(tf.square(checked), x),
+        """match Square(a) where not in_function(a)
+           rewrite PartitionedCall(a, f=graph(p: a) { Mul(p, p) }, Tout=[f32])""",
+    ),
+    "an outline that is awaited": (
+        lambda x, checked: after(tf.square(checked), x),
+        """match Square(_) as n where not in_function(n)
+           let g, xs, ys = outline([n])
+           do PartitionedCall(*xs, f=g, Tout=[dtype(y) for y in ys])""",
+    ),
+    "one output for another": (
+        outputs_of_a_branch,
+        "match StatelessIf(*_) as c where len(uses(c[0])) > 1 replace c[0] with c[1]",
+    ),
+    "one output for what is made of another": (
+        outputs_of_a_branch,
+        "match StatelessIf(*_) as c where len(uses(c[0])) > 1 replace c[0] with Snapshot(c[1])",
+    ),
+}
+
+
+@pytest.mark.parametrize("edit", EDITS)
+def test_an_edit_of_a_call_keeps_a_check(edit, tmp_path):
+    body, rule = EDITS[edit]
+    graph = build(body)
+    source, result = save(graph, tmp_path / "in.pb"), tmp_path / "out.pb"
+    assert "no rule applied" not in regraft("apply", "-e", rule, source, "-o", result).stderr
+    assert runs_the_check(graph)
+    assert runs_the_check(read_graph(result))
