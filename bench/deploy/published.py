@@ -12,7 +12,7 @@ from pathlib import Path
 import numpy as np
 import onnxruntime
 
-from bench.deploy.timing import least_seconds
+from bench.deploy.timing import paired_seconds
 from tests.conformance.onnx.transformers import corpus
 from tests.conformance.onnx.transformers.corpus import Arrays, Case
 
@@ -72,7 +72,7 @@ def generate_t5(sessions: Sessions, prompt: Arrays) -> Iterator[list[int]]:
 GENERATORS = {"gpt2": generate_gpt2, "t5": generate_t5}
 
 
-def compare(folder: Path, model: str, rounds: int) -> Iterator[tuple[str, list[float]]]:
+def compare(folder: Path, model: str, rounds: int) -> Iterator[tuple[str, tuple[float, float]]]:
     parts = [part for part in WORK if part.startswith(f"{model}/")]
     old, new = (
         {part: corpus.open_session(folder / f"{part}{suffix}") for part in parts}
@@ -88,11 +88,10 @@ def compare(folder: Path, model: str, rounds: int) -> Iterator[tuple[str, list[f
         if list(generate(old, prompt)) != list(generate(new, prompt)):
             raise RuntimeError(f"{model} generates other tokens")
     for part in parts if rounds else []:
-        paths = [folder / f"{part}{suffix}" for suffix in SUFFIXES]
-        inputs = [corpus.feeds(old[part], case, source) for _, case, source in WORK[part]]
-        seconds = least_seconds(paths, inputs, rounds, turn=0.2)
-        for (work, _, _), pair in zip(WORK[part], seconds.tolist(), strict=True):
-            yield f"{part}, {work}", pair
+        before, after = (folder / f"{part}{suffix}" for suffix in SUFFIXES)
+        for work, case, source in WORK[part]:
+            inputs = corpus.feeds(old[part], case, source)
+            yield f"{part}, {work}", paired_seconds(before, after, inputs, rounds, turn=2)
 
 
 if __name__ == "__main__":

@@ -3,6 +3,7 @@
 import time
 from collections.abc import Sequence
 from pathlib import Path
+from statistics import median
 
 import numpy as np
 from numpy.typing import NDArray
@@ -11,12 +12,16 @@ from onnxruntime import InferenceSession
 from tests.conformance.onnx.transformers.corpus import Arrays, open_session
 
 
+def seconds_of(session: InferenceSession, inputs: Arrays) -> float:
+    start = time.process_time()
+    session.run(None, inputs)
+    return time.process_time() - start
+
+
 def least_in_turn(session: InferenceSession, inputs: Arrays, turn: float) -> float:
     times: list[float] = []
     while len(times) < 2 or sum(times) < turn:
-        start = time.process_time()
-        session.run(None, inputs)
-        times.append(time.process_time() - start)
+        times.append(seconds_of(session, inputs))
     return min(times)
 
 
@@ -34,3 +39,24 @@ def least_seconds(
             times = [least_in_turn(session, inputs, turn) for inputs in cases]
             least[:, index] = np.minimum(least[:, index], times)
     return least
+
+
+def paired_seconds(
+    old: Path, new: Path, inputs: Arrays, rounds: int, turn: float
+) -> tuple[float, float]:
+    """The median CPU time of `old`, and that times the median ratio of runs that follow each other.
+
+    For large models, which differ by less than a machine drifts between two long turns.
+    """
+    pairs: list[list[float]] = []
+    for _ in range(rounds):
+        sessions = [open_session(old), open_session(new)]
+        # The first two runs plan and allocate memory.
+        for session in sessions * 2:
+            session.run(None, inputs)
+        runs: list[list[float]] = []
+        while len(runs) < 3 or sum(map(sum, runs)) < turn:
+            runs.append([seconds_of(session, inputs) for session in sessions])
+        pairs += runs
+    seconds = median(before for before, _ in pairs)
+    return seconds, seconds * median(after / before for before, after in pairs)
