@@ -39,6 +39,18 @@ def check_environment(programs, folder):
     assert (programs.parent / "share/bash-completion/completions/regraft").is_file()
 
 
+def check_beside_jax(programs, folder):
+    """JAX is borrowed from its own environment, which saves installing it."""
+    [packages] = programs.parent.glob("lib/*/site-packages")
+    [borrowed] = python_with("xla").parents[1].glob("lib/*/site-packages")
+    (packages / "jax.pth").write_text(str(borrowed))
+    (folder / "wrong.graft").write_text("dialect hlo\nrule wrong { match Negate(x) rewrite x }")
+    refute = f"{shlex.quote(str(programs / 'regraft'))} refute wrong.graft; echo $?"
+    assert run("sh", "-c", refute, cwd=folder).endswith("\n1\n")
+    code = "import regraft.jax; print(regraft.jax.rewrite(lambda x: -x, 'wrong.graft')(2.0))"
+    assert run(programs / "python", "-c", code, cwd=folder) == "2.0\n"
+
+
 @pytest.fixture(scope="module")
 def wheel(repository, cmake_flags, tmp_path_factory):
     folder = tmp_path_factory.mktemp("wheel")
@@ -71,6 +83,7 @@ def test_a_wheel_in_a_new_environment(wheel, tmp_path):
     assert run(programs / "python", "-c", version).strip() in run(programs / "regraft", "--version")
     verify = f"{shlex.quote(str(programs / 'regraft'))} verify in.hlo out.hlo 2>&1; echo $?"
     assert run("sh", "-c", verify, cwd=tmp_path).endswith("pip install 'regraft[jax]'\n2\n")
+    check_beside_jax(programs, tmp_path)
 
 
 def test_pip_install_from_a_git_url(repository, cmake_flags, tmp_path):
@@ -78,6 +91,7 @@ def test_pip_install_from_a_git_url(repository, cmake_flags, tmp_path):
     url = f"git+{repository.as_uri()}"
     build_with_pip([programs / "pip", "install", url], cmake_flags, tmp_path)
     check_environment(programs, tmp_path)
+    check_beside_jax(programs, tmp_path)
 
 
 def test_the_wheel_has_its_own_protobuf_and_its_types(package):

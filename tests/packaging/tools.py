@@ -31,6 +31,9 @@ def check_decomposes(folder, *command):
 
 def check_program(program, folder):
     check_decomposes(folder, program, "apply", "-r", "hlo/all-to-all", "in.hlo", "-o", "out.hlo")
+    # This needs the module that lies beside the library.
+    text = run(program, "apply", ROOT / "examples/plugin/chain.pbtxt", "-o", "-", cwd=folder)
+    assert "node {" in text
 
 
 def build_example(name, installed, folder):
