@@ -1,4 +1,4 @@
-"""TensorFlow puts the functions of an If, a While or a call in its place, and runs only what is needed.
+"""TensorFlow inlines the functions of an If, a While or a call, and runs only what is needed.
 
 So a check upstream of an operand runs only if the result that is fetched depends on that operand.
 """
