@@ -140,6 +140,6 @@ def test_what_is_known_of_a_cache():
 
 def test_the_rules_survive_refutation():
     families = ["attention", "attention-operands", "attention-spellings", "contrib-layers"]
-    families += ["causal-masks", "grouped-heads", "masks", "rotary"]
+    families += ["causal-masks", "decoding", "grouped-heads", "masks", "rotary"]
     report = refute(*(f"onnx/{family}" for family in families), "--trials", 1)
     assert {one["outcome"] for one in report.values()} == {"survived"}
