@@ -37,7 +37,10 @@ def assert_verdicts(rules, scratch, suffix, trials):
 def assert_ops_can_be_sampled(dialect, identity, scratch):
     """Each op that has sampling facts gives a graph that the runtime runs."""
     table = (ROOT / "rules" / dialect / "ops/sampling.graft").read_text()
-    ops = sorted(set(re.findall(r"^op (\w+)", table, re.M)) - {"AnyOp"})
-    rules = [f"rule at_{op} {{ match {op}(*_) as n  replace n with {identity}(n) }}" for op in ops]
+    ops = sorted(set(re.findall(r"^op ([\w.:]+)", table, re.M)) - {"AnyOp"})
+    rules = [
+        f"rule at_{op.split(':')[-1]} {{ match {op}(*_) as n  replace n with {identity}(n) }}"
+        for op in ops
+    ]
     (scratch / "ops.graft").write_text("\n".join([f"dialect {dialect}", *rules]))
     assert_all_survive(scratch / "ops.graft", "--trials", 1)

@@ -146,11 +146,15 @@ std::string test_block(const Search& search, const Trial& trial, const Attribute
   for (const auto& [name, value] : settings) {
     tools::append(given, "  set    {} = {}\n", name.str(), literal(value));
   }
-  // An expression cannot spell a computation, and only HLO, whose files are text, has them.
-  given +=
-      std::ranges::any_of(trial.sketch.nodes, has_computation)
-          ? fmt::format("  given text \"\"\"\n{}  \"\"\"\n", tools::indented(trial.before, "    "))
-          : Spelling(trial.sketch).clauses();
+  if (!trial.file.empty()) {
+    tools::append(given, "  given file {}\n", literal(trial.file));
+  } else if (std::ranges::any_of(trial.sketch.nodes, has_computation)) {
+    // An expression cannot spell a computation, and only HLO, whose files are text, has them.
+    tools::append(given, "  given text \"\"\"\n{}  \"\"\"\n",
+                  tools::indented(trial.before, "    "));
+  } else {
+    given += Spelling(trial.sketch).clauses();
+  }
   return fmt::format(
       "test \"{0} keeps the results\" {{\n{1}  run    once({0})\n  expect unchanged\n}}\n", rule,
       given);

@@ -104,8 +104,7 @@ void Search::learn_from(const Test& test) try {
   const std::string_view dialect = materials_.format.dialect;
   std::unique_ptr<Graph> graph;
   if (test.given.kind == TestGraph::Kind::File) {
-    const Model model = Model::read(test.given.text);
-    return learn_from(api::Access::graph(model));
+    return learn_from(Model::read(test.given.text));
   }
   if (test.given.kind == TestGraph::Kind::Text) {
     graph = api::text_format(dialect).read(Input::from_memory(test.name, test.given.text),
@@ -130,18 +129,25 @@ void Search::learn_from(const Test& test) try {
   add_example(*graph, roots, kWhole);
 
   // No sketch can hold subgraphs or functions, so the graph is also tried as it is.
-  Trial trial{.before = written(*graph), .test = &test};
-  if (auto feeds = feeds_of(*read(trial.before))) {
-    trial.feeds = std::move(*feeds);
-    Attempt outcome;
-    apply(std::move(trial), outcome);
-    if (outcome.trial) unreported_.push_back(*outcome.trial);
-  }
+  try_as_it_is(*graph, {.test = &test});
 } catch (const std::runtime_error&) {  // NOLINT(bugprone-empty-catch): `test` reports bad tests.
 }
 
-void Search::learn_from(Graph& model) {
+void Search::try_as_it_is(const Graph& graph, Trial trial) try {
+  trial.before = written(graph);
+  std::optional<std::vector<Feed>> feeds = feeds_of(*read(trial.before));
+  if (!feeds) return;
+  trial.feeds = std::move(*feeds);
+  Attempt outcome;
+  apply(std::move(trial), outcome);
+  if (outcome.trial) unreported_.push_back(*outcome.trial);
+} catch (const std::runtime_error&) {  // NOLINT(bugprone-empty-catch): too large, so only varied.
+}
+
+void Search::learn_from(const Model& example) {
   constexpr std::size_t kMostExamples = 64;
+  constexpr std::size_t kLargestTriedWhole = std::size_t{1} << 20U;
+  Graph& model = api::Access::graph(example);
   const std::size_t depth = depth_of(plans_.front());
   std::vector<std::vector<NodeId>> matches;
   probe(materials_.program, rule_, model, NodeId(), /*explain=*/false, [&](const Probe& found) {
@@ -152,6 +158,11 @@ void Search::learn_from(Graph& model) {
     add_example(model, matches[i], depth);
     // Conditions may look above the pattern, at how a shape is computed for one.
     add_example(model, matches[i], depth + 4);
+  }
+  // Its own sizes fit together, which those of a variation may not.
+  const Input& file = *api::Access::document(example).input;
+  if (!matches.empty() && file.bytes().size() <= kLargestTriedWhole) {
+    try_as_it_is(model, {.file = std::filesystem::absolute(file.name())});
   }
 }
 

@@ -35,11 +35,12 @@ struct Trial {
   /// It has an op whose result for a NaN is each runtime's own affair.
   bool orders_values = false;
 
-  /// The plan and the choices that made it; no plan if it is the graph of `test` itself.
+  /// The plan and the choices that made it; no plan if it is the graph of `test` or `file` itself.
   const Plan* plan = nullptr;
   Choices choices;
   Sketch sketch;
   const Test* test = nullptr;
+  std::string file;
 };
 
 /// Why graphs have not become trials.
@@ -57,7 +58,7 @@ class Search {
 
   /// Each of these two adds what the rule matches there to the examples that are varied.
   void learn_from(const Test& test);
-  void learn_from(Graph& model);
+  void learn_from(const Model& example);
 
   /// Builds at most `attempts` graphs, to give at most `count` new trials, by number.
   std::vector<std::size_t> next(std::size_t count, std::size_t attempts);
@@ -93,6 +94,7 @@ class Search {
   void note_miss(std::size_t progress, const std::function<std::string()>& describe);
   std::unique_ptr<Graph> read(const std::string& bytes) const;
   std::string written(const Graph& graph) const;
+  void try_as_it_is(const Graph& graph, Trial trial);
   void add_example(const Graph& graph, const std::vector<NodeId>& roots, std::size_t depth);
 
   Materials materials_;

@@ -188,10 +188,9 @@ class Server {
   void begin(const Subject& subject, std::uint64_t seed) {
     Search& search = start_search(subject, settings_for(subject, seed), seed);
     for (const Model& model : models_) {
-      Graph& graph = api::Access::graph(model);
-      if (graph.dialect_name() != subject.dialect) continue;
+      if (api::Access::graph(model).dialect_name() != subject.dialect) continue;
       api::Access::document(model).programs.push_back(program_);
-      search.learn_from(graph);
+      search.learn_from(model);
       api::verify_input(model);
     }
   }

@@ -116,6 +116,20 @@ def test_the_matches_in_a_model_are_varied_at_small_sizes(tmp_path):
     assert "Softsign" in entry["test"]
 
 
+def test_a_small_model_is_tried_as_it_is(tmp_path):
+    rule = "dialect onnx\nrule drop { match Relu(x) where shape(x) == [7, 13, 3] rewrite x }"
+    text = """<ir_version: 8, opset_import: ["" : 17]>
+    g (float[273] x) => (float[7, 13, 3] y) <int64[3] to = {7, 13, 3}, bool c = {1}> {
+      y = If(c) <then_branch = a () => (float[7, 13, 3] t) { r = Reshape(x, to)  t = Relu(r) },
+                 else_branch = b () => (float[7, 13, 3] e) { e = Reshape(x, to) }> }"""
+    rules, model = saved(tmp_path, rule), saved(tmp_path, text, "model.onnxtxt")
+    entry = refute(rules, "--model", model, "--trials", 1)["drop"]
+    assert entry["outcome"] == "refuted"
+    assert f'given file "{model}"' in entry["test"]
+    rules.write_text(f"{rule}\n{entry['test']}")
+    assert "1 failed" in regraft("test", rules, status=1).stdout
+
+
 def test_the_function_gives_one_outcome_for_one_seed(monkeypatch):
     monkeypatch.setenv("REGRAFT_PROGRAM", str(REGRAFT))
     first, second = (package.refute(ROOT_OF_SQUARE, trials=20, seed=7) for _ in range(2))
