@@ -9,6 +9,10 @@ install(TARGETS _core LIBRARY DESTINATION . COMPONENT python)
 
 # The wheel carries the libraries that a system may lack.
 set_target_properties(regraft regraft_text_codec PROPERTIES INSTALL_RPATH $ORIGIN)
+# As RPATH, which LD_LIBRARY_PATH cannot override.
+foreach(target _core regraft regraft_cli regraft_text_codec)
+  target_link_options(${target} PRIVATE LINKER:--disable-new-dtags)
+endforeach()
 install(
   TARGETS regraft regraft_text_codec
   RUNTIME_DEPENDENCIES

@@ -96,7 +96,7 @@ def test_pip_install_from_a_git_url(repository, cmake_flags, tmp_path):
 
 def test_the_wheel_has_its_own_protobuf_and_its_types(package):
     [module] = package.glob("regraft/lib*/libregraft-text-*.so")
-    libraries = run("ldd", module).splitlines()
+    libraries = run("ldd", module, LD_LIBRARY_PATH="/usr/lib/x86_64-linux-gnu").splitlines()
     assert [str(package) in line for line in libraries if "libprotobuf" in line] == [True]
     assert (package / "regraft/py.typed").is_file()
     assert (package / "regraft/_core.pyi").is_file()
