@@ -3,6 +3,7 @@
 import os
 import signal
 import sys
+from collections.abc import Callable
 from pathlib import Path
 
 from regraft._refute import command as refute_command
@@ -23,13 +24,25 @@ def _host_command(arguments: list[str]) -> int:
     return _core.run_command([os.fsencode(word) for word in ["regraft", *arguments]])
 
 
+def _end_quietly_on_a_closed_pipe(run: Callable[[list[str]], int]) -> int:
+    """The signal itself must stay ignored, since these commands write to their workers' pipes."""
+    try:
+        status = run(sys.argv[2:])
+        sys.stdout.flush()
+    except BrokenPipeError:
+        signal.signal(signal.SIGPIPE, signal.SIG_DFL)
+        signal.raise_signal(signal.SIGPIPE)
+        raise
+    return status
+
+
 def main() -> int:
     if sys.argv[1:2] == ["hosted"]:
         return _host_command(sys.argv[2:])
     if sys.argv[1:2] == ["verify"]:
-        return command.main(sys.argv[2:])
+        return _end_quietly_on_a_closed_pipe(command.main)
     if sys.argv[1:2] == ["refute"]:
-        return refute_command.main(sys.argv[2:])
+        return _end_quietly_on_a_closed_pipe(refute_command.main)
     program = Path(__file__).with_name("bin") / "regraft"
     # Python ignores this signal, and the program would inherit that.
     signal.signal(signal.SIGPIPE, signal.SIG_DFL)
