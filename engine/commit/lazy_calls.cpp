@@ -43,7 +43,8 @@ void ControlKeeper::wait_for_operands(NodeId call) {
     const NodeId witness = application_.is_draft(producer) ? root : producer;
     if (witness && !lineage_.matters(witness)) continue;
     // A runtime may drop a control input that only repeats an operand.
-    const NodeId reader = application_.build({.op = dialect_.identity_op(), .operands = {value}});
+    const NodeId reader = application_.build_in(
+        graph_.region(call), {.op = dialect_.identity_op(), .operands = {value}});
     application_.is_draft(call) ? depend(reader, call) : application_.order(reader, call);
   }
 }
