@@ -1,7 +1,7 @@
 #!/usr/bin/env python3
 """Prints the messages that a SavedModel can hold, as a C++ string of a FileDescriptorProto.
 
-"$(scripts/python-env tf)/bin/python" scripts/generate_tf_schema.py >formats/tf/text_codec/schema.inc
+Run it in the tf environment, and save its output as formats/tf/text_codec/schema.inc.
 
 A map becomes the list of its entries, which keeps their order, and a string becomes bytes, which
 need not be UTF-8. A proto2 scalar, whose zero differs from its absence, gets a oneof to itself.
