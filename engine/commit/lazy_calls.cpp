@@ -18,7 +18,8 @@ void ControlKeeper::keep_calls_waiting() {
     // These run what the old nodes ran, for the same operands.
     const bool is_faithful = application_.is_copy(draft) || stands_for_outline(draft) ||
                              (root && calls_the_same(draft, root));
-    if (!is_faithful) calls.push_back(draft);
+    // A test's graph stands for no other, and is built as it is written.
+    if (!is_faithful && (root || !application_.replacements().empty())) calls.push_back(draft);
   }
   application_.edits().each<edit::SetAttribute>([&](const edit::SetAttribute& edit) {
     if (application_.is_draft(edit.node) || !internals.is_lazy_call(edit.node)) return;
@@ -33,15 +34,18 @@ void ControlKeeper::keep_calls_waiting() {
 }
 
 void ControlKeeper::wait_for_operands(NodeId call) {
+  // A new operand can have come by anything that the replaced nodes waited for.
   const NodeId root = application_.root();
+  const auto matters = [this](ValueId value) { return lineage_.matters(graph_.producer(value)); };
+  const bool new_ones_matter =
+      (root && lineage_.matters(root)) || std::ranges::any_of(application_.replacements(), matters,
+                                                              &Application::Replacement::old_value);
   std::unordered_set<ValueId> seen;
   for (const UseId use : graph_.operands(call)) {
     const ValueId value = graph_.value(use);
     if (!value || !seen.insert(value).second) continue;
-    const NodeId producer = graph_.producer(value);
-    // A new operand can have come by anything that the root waited for.
-    const NodeId witness = application_.is_draft(producer) ? root : producer;
-    if (witness && !lineage_.matters(witness)) continue;
+    if (!(application_.is_draft(graph_.producer(value)) ? new_ones_matter : matters(value)))
+      continue;
     // A runtime may drop a control input that only repeats an operand.
     const NodeId reader = application_.build_in(
         graph_.region(call), {.op = dialect_.identity_op(), .operands = {value}});

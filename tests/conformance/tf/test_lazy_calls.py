@@ -174,3 +174,15 @@ def test_an_edit_of_a_call_keeps_a_check(edit, tmp_path):
     assert "no rule applied" not in regraft("apply", "-e", rule, source, "-o", result).stderr
     assert runs_the_check(graph)
     assert runs_the_check(read_graph(result))
+
+
+def test_the_graph_of_a_rule_test_is_built_as_written(tmp_path):
+    rules = tmp_path / "rules.graft"
+    rules.write_text("""dialect tf
+        rule awaits { match PartitionedCall(_) as n where control_inputs(n) fail "an edge" }
+        test "a call of a value that has an effect" {
+          let    noise = RandomUniform(constant([2], i32), dtype=f32)
+          given  PartitionedCall(Neg(noise), f=graph(a: f32[2]) { Abs(a) }, Tout=[f32])
+          expect unchanged
+        }""")
+    assert "1 passed" in regraft("test", rules).stdout
