@@ -1,6 +1,7 @@
 #include "engine/analysis/lineage.h"
 
-#include <boost/range/iterator_range_core.hpp>
+#include <algorithm>
+#include <iterator>
 
 #include "engine/graph/graph_internals.h"
 #include "engine/graph/search.h"
@@ -15,10 +16,7 @@ Lineage::Traits Lineage::own_traits(NodeId node) const {
 }
 
 void Lineage::append_sources(NodeId node, std::vector<NodeId>& sources) const {
-  const RegionView view(graph_, graph_.region(node));
-  for (const Edge edge : boost::make_iterator_range(in_edges(node, view))) {
-    sources.push_back(source(edge, view));
-  }
+  GraphInternals(graph_).append_predecessors(node, sources);
   if (!graph_.is_parameter(node)) return;
   for (const Call& call : graph_.callers(graph_.region(node))) {
     if (GraphInternals(graph_).is_lazy_call(call.node)) sources.push_back(call.node);
@@ -26,10 +24,7 @@ void Lineage::append_sources(NodeId node, std::vector<NodeId>& sources) const {
 }
 
 void Lineage::append_targets(NodeId node, std::vector<NodeId>& targets) const {
-  const RegionView view(graph_, graph_.region(node));
-  for (const Edge edge : boost::make_iterator_range(out_edges(node, view))) {
-    targets.push_back(target(edge, view));
-  }
+  GraphInternals(graph_).append_successors(node, targets);
   if (!GraphInternals(graph_).is_lazy_call(node)) return;
   for (const Call& call : graph_.calls(node)) {
     std::ranges::copy(graph_.parameters(call.region), std::back_inserter(targets));

@@ -112,12 +112,12 @@ class Committer {
   BufferKeeper buffer_keeper_;
   ControlKeeper control_keeper_;
   bool has_only_data_edges_ = has_only_data_edges(internals_.dialect());
+  /// By op, once asked.
+  mutable std::vector<std::optional<bool>> replaceable_;
 
   // The plan. These are members only so that their memory is reused.
   /// The new and the edited nodes that have calls.
   std::vector<NodeId> new_callers_;
-  /// By op, once asked.
-  mutable std::vector<std::optional<bool>> replaceable_;
   bool was_plain_ = false;
   bool changes_graph_ = false;
   bool removes_root_ = false;

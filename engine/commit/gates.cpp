@@ -147,13 +147,13 @@ void GateFinder::search_from(NodeId node, bool through_boundary) {
       if (user != node && graph_.operands(user).size() > kWidestSearched) return;
       --budget;
     }
-    // A new one is made to wait for its operands.
-    const bool may_skip_operands = is_old && GraphInternals(graph_).is_lazy_call(user);
-    for (const UseId use : graph_.operands(user)) {
-      if (may_skip_operands) break;
-      if (!graph_.value(use)) continue;
-      sources.push_back(graph_.producer(graph_.value(use)));
-      reached_values_.push_back(graph_.value(use));
+    // An old lazy call need not wait for its operands. A new one is made to.
+    if (!is_old || !GraphInternals(graph_).is_lazy_call(user)) {
+      for (const UseId use : graph_.operands(user)) {
+        if (!graph_.value(use)) continue;
+        sources.push_back(graph_.producer(graph_.value(use)));
+        reached_values_.push_back(graph_.value(use));
+      }
     }
     const std::size_t first_awaited = sources.size();
     for (const ControlId edge : graph_.control_inputs(user)) sources.push_back(graph_.source(edge));

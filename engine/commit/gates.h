@@ -46,9 +46,6 @@ class GateFinder {
   /// the application's root.
   const std::vector<Gate>& gates_of(ValueId value);
 
-  /// The gate that stands for reading the value.
-  Gate gate_at(ValueId value) const;
-
   /// Looks for what `node` waits for. It may miss what is far away, which costs an edge more.
   void search_from(NodeId node, bool through_boundary = false);
   /// Adds to what was found that this output of that node is read.
@@ -70,6 +67,8 @@ class GateFinder {
   Flow flow(NodeId node) const { return graph_.flow(node); }
   /// Whether the value's producer goes out of use too. If not, it may become a gate.
   bool meet(ValueId value);
+  /// The gate that stands for reading the value.
+  Gate gate_at(ValueId value) const;
   void enter(NodeId node, std::vector<NodeId>& next);
   bool is_used_only_inside(NodeId node);
   bool was_branch_reached(ValueId branch) const;
